@@ -1,0 +1,1 @@
+"""The library behind airfed's services and tools."""

@@ -1,0 +1,1 @@
+"""Quantities and formulas of air, and stand-ins for the real thing."""

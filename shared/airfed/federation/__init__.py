@@ -1,0 +1,1 @@
+"""Rounds of federated learning as pure logic: no I/O, no clock, and nothing about air."""

@@ -1,0 +1,70 @@
+"""How a change to a model travels.
+
+In the `delta` format each tensor is rounded to steps of half its root mean square. The bytes are
+one little-endian float32 step size per tensor, in order of name, then one zstd frame holding every
+value as an int8 count of steps. What rounding lost is carried into the sender's next change.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import zstandard
+
+from airfed.errors import MessageError
+from airfed.federation import tensors
+from airfed.federation.job import Compression
+from airfed.federation.tensors import Tensors
+
+_STEP_IN_RMS = 0.5
+_STEP_TYPE = np.dtype("<f4")
+
+
+class Encoded(NamedTuple):
+    """A change as bytes, and the part of it that the bytes leave out."""
+
+    data: bytes
+    carry: Tensors
+
+
+def encode(change: Tensors, carry: Tensors, compression: Compression) -> Encoded:
+    """Encode a change together with the error carried from the last one."""
+    if compression == "none":
+        return Encoded(tensors.dump(change), {})
+    steps, counts, left_out = [], [], {}
+    for name, wanted in sorted(tensors.add(change, carry).items()):
+        step = np.float32(_STEP_IN_RMS * np.sqrt(np.square(wanted).mean()))
+        count = np.rint(wanted / step).clip(-127, 127) if step else np.zeros_like(wanted)
+        steps.append(step)
+        counts.append(count.astype(np.int8).tobytes())
+        left_out[name] = np.asarray(wanted - count * step)
+    frame = zstandard.compress(b"".join(counts), level=1)
+    return Encoded(np.array(steps, _STEP_TYPE).tobytes() + frame, left_out)
+
+
+def decode(data: bytes, model: Tensors, compression: Compression) -> Tensors:
+    """Decode a change to `model`, refusing one that does not fit it or is not finite."""
+    change = tensors.load(data) if compression == "none" else _decode_delta(data, model)
+    if not tensors.same_layout(change, model):
+        raise MessageError("the change does not have the model's names, shapes and types")
+    if not tensors.all_finite(change):
+        raise MessageError("the change holds values that are not finite")
+    return change
+
+
+def _decode_delta(data: bytes, model: Tensors) -> Tensors:
+    size = sum(array.size for array in model.values())
+    frame = data[len(model) * _STEP_TYPE.itemsize :]
+    try:
+        # Checked first, because decompression allocates whatever the frame declares.
+        if zstandard.frame_content_size(frame) != size:
+            raise MessageError(f"the change does not hold the model's {size} values")
+        counts = np.frombuffer(zstandard.decompress(frame), np.int8)
+    except zstandard.ZstdError as error:
+        raise MessageError(f"the change is damaged: {error}") from None
+    change, start = {}, 0
+    for name, step in zip(sorted(model), np.frombuffer(data, _STEP_TYPE, len(model)), strict=True):
+        end = start + model[name].size
+        with np.errstate(over="ignore", invalid="ignore"):
+            change[name] = (counts[start:end].astype(np.float32) * step).reshape(model[name].shape)
+        start = end
+    return change

@@ -1,0 +1,69 @@
+"""A job: everything that defines a run, as plain data."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
+
+from airfed.federation.record import Record
+
+
+def _in_utc(moment: datetime, info: ValidationInfo) -> datetime:
+    """A time with no offset is in the zone passed as the validation context, or else in UTC."""
+    if not timedelta(0) <= moment.replace(tzinfo=None) - datetime(1971, 1, 1) < timedelta(73000):  # noqa: DTZ001
+        raise ValueError("write a date such as 2026-03-01")
+    return moment.replace(tzinfo=moment.tzinfo or info.context or UTC).astimezone(UTC)
+
+
+Moment = Annotated[datetime, AfterValidator(_in_utc)]
+Compression = Literal["delta", "none"]
+
+
+class Job(Record):
+    """The task, model and strategy are names of installed code. docs/jobs.md explains each key."""
+
+    name: str = "custom"
+    task: str = "forecast"
+    model: str = "change-1x32"
+    init: Literal["random"] = "random"
+    strategy: str = "fedavg"
+    seed: int = Field(default=0, ge=0, lt=2**63)
+    publish: bool = False
+
+    rounds: int = Field(default=10, ge=1, le=100_000)
+    patience: int = Field(default=0, ge=0, le=100_000)
+    epochs: int = Field(default=1, ge=1, le=1000)
+    batch_size: int = Field(default=32, ge=1, le=1_000_000)
+    optimizer: Literal["adam", "sgd"] = "adam"
+    learning_rate: float = Field(default=1e-3, gt=0)
+    decay: float = Field(default=1, gt=0, le=1)
+
+    stations: tuple[str, ...] = ()
+    min_stations: int = Field(default=1, ge=1, le=1_000_000)
+    wait_s: float = Field(default=60, gt=0)
+    deadline_s: float = Field(default=600, gt=0)
+    compression: Compression = "delta"
+
+    data_from: Moment | None = None
+    data_until: Moment | None = None
+    test_from: Moment | None = None
+    test_fraction: float = Field(default=0.2, ge=0, lt=1)
+    validation_fraction: float = Field(default=0.1, ge=0, lt=1)
+    min_samples: int = Field(default=24, ge=1, le=1_000_000_000)
+
+    @model_validator(mode="after")
+    def _check_combinations(self) -> Self:
+        if self.patience and not self.validation_fraction:
+            raise ValueError("patience needs validation data; set validation_fraction above 0")
+        if self.stations and self.min_stations > len(set(self.stations)):
+            raise ValueError(
+                f"min_stations is {self.min_stations}, "
+                f"but the job has only {len(set(self.stations))} stations"
+            )
+        if self.data_from and self.data_until and self.data_from >= self.data_until:
+            raise ValueError("data_from must come before data_until")
+        return self
+
+    def changed(self, **changes: object) -> "Job":
+        """A copy with other values, checked like any job."""
+        return Job.model_validate(self.model_dump() | changes)

@@ -1,0 +1,138 @@
+"""What a run leaves behind: a report of each round, and a summary of the whole."""
+
+from collections.abc import Callable, Sequence
+from statistics import fmean, median, stdev
+
+from airfed.federation.job import Job
+from airfed.federation.record import Record
+from airfed.federation.score import Score, pool
+from airfed.federation.tensors import Tensors, sha256
+
+Metrics = dict[str, int | float | list[float]]
+
+
+class Contribution(Record):
+    """One station's part in one round. `problem` says why it did not count, if it did not."""
+
+    station: str
+    problem: str | None = None
+    samples: int
+    loss: float | None = None
+    validation: Score = Score()
+    compute_s: float | None = None
+    working_s: float | None = None
+    bytes_up: int
+    bytes_down: int
+
+
+class RoundReport(Record):
+    """One round. Validation is of the model it began with; the hash is of the one it made."""
+
+    round: int
+    seconds: float
+    stations: int
+    loss: float
+    validation_error: float | None
+    reference_error: float | None
+    working_mean_s: float
+    working_rsd: float | None
+    model_sha256: str
+
+    @classmethod
+    def of(
+        cls, number: int, seconds: float, model_sha256: str, parts: Sequence[Contribution]
+    ) -> "RoundReport":
+        counted = [part for part in parts if part.problem is None]
+        working = [part.working_s or 0 for part in counted]
+        validation = pool(part.validation for part in counted)
+        has_spread = len(working) > 1 and any(working)
+        return cls(
+            round=number,
+            seconds=seconds,
+            stations=len(counted),
+            loss=fmean([part.loss or 0 for part in counted], [part.samples for part in counted]),
+            validation_error=validation.error,
+            reference_error=validation.reference_error,
+            working_mean_s=fmean(working),
+            working_rsd=stdev(working) / fmean(working) if has_spread else None,
+            model_sha256=model_sha256,
+        )
+
+
+class Traffic(Record):
+    """Bytes of whole messages, without MQTT's, TLS's or TCP's framing."""
+
+    up: int
+    down: int
+
+
+class Result(Record):
+    """How a successful run ended."""
+
+    model: Tensors
+    model_round: int
+    tests: dict[str, Score]
+    traffic: dict[str, Traffic]
+    declined: dict[str, str]
+
+
+class Spread(Record):
+    """The mean over stations and rounds, and the mean over rounds of sample sd / mean."""
+
+    mean: float
+    rsd: float | None
+
+
+class Summary(Record):
+    """A run in figures. This is what `--json` prints."""
+
+    run: str
+    job: str
+    model: str
+    rounds: int
+    stations: int
+    model_sha256: str
+    model_round: int
+    round_seconds_median: float
+    bytes_per_station: Traffic
+    working_seconds: Spread
+    loss_by_round: list[float]
+    validation_by_round: list[float | None]
+    test: Metrics | None
+    test_by_station: dict[str, Metrics]
+    declined: dict[str, str]
+
+
+def summarise(
+    run: str,
+    job: Job,
+    result: Result,
+    rounds: Sequence[RoundReport],
+    metrics: Callable[[Score], Metrics],
+) -> Summary:
+    """Sum up a run. `metrics` is the task's way of turning a score into named figures."""
+    tests = {station: score for station, score in sorted(result.tests.items()) if score.count}
+    spreads = [report.working_rsd for report in rounds if report.working_rsd is not None]
+    return Summary(
+        run=run,
+        job=job.name,
+        model=job.model,
+        rounds=len(rounds),
+        stations=len(result.traffic),
+        model_sha256=sha256(result.model),
+        model_round=result.model_round,
+        round_seconds_median=median(report.seconds for report in rounds),
+        bytes_per_station=Traffic(
+            up=round(fmean(traffic.up for traffic in result.traffic.values())),
+            down=round(fmean(traffic.down for traffic in result.traffic.values())),
+        ),
+        working_seconds=Spread(
+            mean=fmean([r.working_mean_s for r in rounds], [r.stations for r in rounds]),
+            rsd=fmean(spreads) if spreads else None,
+        ),
+        loss_by_round=[report.loss for report in rounds],
+        validation_by_round=[report.validation_error for report in rounds],
+        test=metrics(pool(tests.values())) if tests else None,
+        test_by_station={station: metrics(score) for station, score in tests.items()},
+        declined=result.declined,
+    )

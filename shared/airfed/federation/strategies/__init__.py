@@ -1,0 +1,1 @@
+"""Strategies: how stations train, and how their updates become the next model."""

@@ -1,0 +1,70 @@
+"""Reads a job from a TOML file or by its built-in name. The built-in files lie beside this one."""
+
+import tomllib
+from collections.abc import Sequence
+from datetime import UTC, tzinfo
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from airfed.errors import InputError
+from airfed.federation.job import Job
+from airfed.learning.plugins import check_installed
+from airfed.validation import explain, suggest
+
+_BUILT_IN = Path(__file__).parent
+_MAX_FILE_BYTES = 1_000_000
+_BASELINE_MODELS = [f"direct-{layers}x{hidden}" for hidden in (64, 128, 256) for layers in (1, 2)]
+
+
+def built_in_jobs() -> dict[str, dict[str, object]]:
+    """The keys of each built-in job, by name."""
+    baseline = _read(_BUILT_IN / "baseline.toml")
+    return {"default": _read(_BUILT_IN / "default.toml")} | {
+        f"baseline-{number}": baseline | {"model": model}
+        for number, model in enumerate(_BASELINE_MODELS, start=1)
+    }
+
+
+def load_job(job: str, changes: Sequence[str] = (), zone: tzinfo = UTC) -> Job:
+    """Read a job and apply `KEY=VALUE` changes. Dates with no offset are taken to be in `zone`."""
+    built_in = built_in_jobs()
+    if job in built_in:
+        keys = {"name": job} | built_in[job]
+    elif job.lower().endswith(".toml") or Path(job).is_file():
+        keys = {"name": Path(job).stem} | _read(Path(job))
+    else:
+        raise InputError(f"there is no job or .toml file named {job!r}; {suggest(job, built_in)}")
+    keys |= dict(map(_parse_change, changes))
+
+    for key in keys.keys() - Job.model_fields.keys():
+        raise InputError(f"job {job}: there is no key {key!r}; {suggest(key, Job.model_fields)}")
+    try:
+        loaded = Job.model_validate(keys, context=zone)
+    except ValidationError as error:
+        raise InputError(f"job {job}: {explain(error)}") from None
+    check_installed(loaded)
+    return loaded
+
+
+def _read(path: Path) -> dict[str, object]:
+    try:
+        if path.stat().st_size > _MAX_FILE_BYTES:
+            raise InputError(f"the job file {path} is over {_MAX_FILE_BYTES:,} bytes")
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"cannot read the job file {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"the job file {path} is not UTF-8 text; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"the job file {path} is not valid TOML: {error}") from None
+
+
+def _parse_change(change: str) -> tuple[str, object]:
+    """Values stay text, for the job's own types to interpret."""
+    key, equals, value = (part.strip() for part in change.partition("="))
+    if not equals:
+        raise InputError(f"--set {change}: write it as KEY=VALUE, such as rounds=20")
+    if key == "stations":
+        return key, [name.strip() for name in value.split(",") if name.strip()]
+    return key, value

@@ -1,0 +1,104 @@
+"""The client's handle on its worker process, which is started on demand."""
+
+import logging
+import signal
+import subprocess
+import sys
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+
+from airfed.errors import TrainingError
+from airfed.federation.job import Job
+from airfed.federation.participant import Enrolment
+from airfed.federation.record import unpack
+from airfed.federation.tensors import Array, Tensors
+from airfed.federation.work import Outcome, Work
+from airfed.learning.requests import RESPONSES, Done, Failed, Load, Predict, Request, Response
+
+log = logging.getLogger(__name__)
+
+
+class Worker:
+    """Calls block, and must come from one thread. Only `close` may be called from another."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._pipe: Connection | None = None
+        self._loaded: Enrolment | None = None
+        self._closed = False
+
+    @property
+    def pid(self) -> int | None:
+        return self._process.pid if self._process else None
+
+    def do(self, enrolment: Enrolment, work: Work) -> Outcome:
+        outcome = self._call(work, enrolment)
+        assert isinstance(outcome, Outcome)
+        return outcome
+
+    def predict(self, job: Job, model: Tensors, inputs: Array) -> Array:
+        done = self._call(Predict(job=job, model=model, batch={"inputs": inputs}))
+        assert isinstance(done, Done)
+        return done.batch["outputs"]
+
+    def rest(self) -> None:
+        """Give the worker's memory back. The next call starts another."""
+        if self._process and self._pipe:
+            self._pipe.close()
+            self._process.kill()
+            self._process.wait()
+        self._process = self._pipe = self._loaded = None
+
+    def close(self) -> None:
+        """End the worker for good. A call in progress raises `TrainingError`."""
+        self._closed = True
+        if process := self._process:
+            process.kill()
+            process.wait()
+
+    def _call(self, request: Request, enrolment: Enrolment | None = None) -> Response:
+        """A worker that dies is replaced once: it held nothing that the answer depends on."""
+        for _ in range(2):
+            try:
+                if enrolment and enrolment is not self._loaded:
+                    self._exchange(Load(job=enrolment.job, data=enrolment.data))
+                    self._loaded = enrolment
+                return self._exchange(request)
+            except (EOFError, OSError) as error:
+                cause = self._cause_of_death(error)
+                self.rest()
+                if not self._closed:
+                    log.warning("%s", cause)
+        raise TrainingError(cause)
+
+    def _exchange(self, request: Request) -> Response:
+        pipe = self._pipe or self._start()
+        if self._closed:
+            self.rest()
+            raise TrainingError("the client is stopping")
+        pipe.send_bytes(request.pack())
+        response = unpack(RESPONSES, pipe.recv_bytes())
+        if isinstance(response, Failed):
+            raise TrainingError(response.reason)
+        return response
+
+    def _start(self) -> Connection:
+        ours, theirs = Pipe()
+        with theirs:
+            # A fresh interpreter, since a fork would inherit the database's lock.
+            self._process = subprocess.Popen(
+                [sys.executable, "-Pm", "airfed.learning.worker_process", str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                process_group=0,  # Ctrl-C goes to the client, which then ends the worker.
+            )
+        self._pipe = ours
+        return ours
+
+    def _cause_of_death(self, error: Exception) -> str:
+        if self._process is None:
+            return f"the training worker did not start: {error}"
+        status = self._process.wait()
+        if status < 0:
+            return f"the training worker was killed by {signal.Signals(-status).name}"
+        return f"the training worker exited with status {status}; the client's log says why"

@@ -1,0 +1,52 @@
+"""Settings come from `AIRFED_*` environment variables and are checked at start.
+
+Each service reads only its own, so a mistyped broker address never stops the measuring.
+"""
+
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from airfed.errors import InputError
+from airfed.validation import explain
+
+
+class Settings(BaseSettings):
+    """What every service needs to know."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="AIRFED_",
+        env_ignore_empty=True,
+        frozen=True,
+        allow_inf_nan=False,
+        validate_default=False,
+    )
+
+    data_dir: Path = Path("data")
+    stop_with_stdin: bool = False
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        try:
+            return cls()
+        except ValidationError as error:
+            cause = explain(error, lambda field: f"AIRFED_{field.upper()}")
+            raise InputError(f"bad setting: {cause}") from None
+
+
+class StationSettings(Settings):
+    """The pace that a station's services share."""
+
+    sample_seconds: float = Field(default=10, gt=0, le=3600)
+    commit_seconds: float = Field(default=60, gt=0, le=3600)
+
+    @property
+    def database_path(self) -> Path:
+        return self.data_dir / "station.db"
+
+    @property
+    def poll_seconds(self) -> float:
+        """How often a service looks for what another has written."""
+        return self.commit_seconds / 4

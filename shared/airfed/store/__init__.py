@@ -1,0 +1,1 @@
+"""The databases. Each table is written by exactly one module here."""

@@ -1,0 +1,1 @@
+"""`aggregator.db`, the record of every run. `schema` lists its tables."""

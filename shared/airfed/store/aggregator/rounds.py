@@ -1,0 +1,46 @@
+"""Every round of every run, and each station's part in it."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, insert, select
+
+from airfed.clock import utc_text
+from airfed.federation.reports import Contribution, RoundReport
+from airfed.store.aggregator.schema import contributions, rounds
+
+_REPORTS = select(*rounds.c[tuple(RoundReport.model_fields)])
+
+
+def add(
+    connection: Connection,
+    run: str,
+    report: RoundReport,
+    parts: Sequence[Contribution],
+    time_s: float,
+) -> None:
+    """Store a round that has closed."""
+    connection.execute(insert(rounds), {"run": run, "time": utc_text(time_s)} | report.model_dump())
+    rows = [
+        part.model_dump(exclude={"validation"})
+        | {
+            "run": run,
+            "round": report.round,
+            "validation_error": part.validation.error,
+            "reference_error": part.validation.reference_error,
+        }
+        for part in parts
+    ]
+    connection.execute(insert(contributions), rows)
+
+
+def of_run(connection: Connection, run: str) -> list[RoundReport]:
+    """A run's rounds, in order."""
+    rows = connection.execute(_REPORTS.filter_by(run=run).order_by(rounds.c.round))
+    return [RoundReport(**row) for row in rows.mappings()]
+
+
+def latest(connection: Connection, run: str) -> RoundReport | None:
+    """The last round of a run to have closed."""
+    query = _REPORTS.filter_by(run=run).order_by(rounds.c.round.desc()).limit(1)
+    row = connection.execute(query).mappings().first()
+    return RoundReport(**row) if row else None

@@ -1,0 +1,78 @@
+"""Runs from submission to result, with the checkpoint that lets an unfinished one go on."""
+
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from airfed.clock import utc_text
+from airfed.federation import tensors
+from airfed.federation.job import Job
+from airfed.federation.messages import Progress, Publication
+from airfed.federation.reports import Summary
+from airfed.federation.run_state import RunState
+from airfed.federation.tensors import Tensors
+from airfed.store.aggregator import rounds
+from airfed.store.aggregator.schema import checkpoints, runs
+
+_SAVE = update(checkpoints).where(checkpoints.c.run == bindparam("which"))
+
+
+def enqueue(connection: Connection, state: RunState, time_s: float) -> None:
+    """Queue a run, unless it has been submitted before."""
+    if connection.scalar(select(runs.c.id).filter_by(run=state.run)) is not None:
+        return
+    row = {"run": state.run, "time": utc_text(time_s), "job": state.job.model_dump_json()}
+    connection.execute(insert(runs).values(status="queued", published=False, **row))
+    connection.execute(insert(checkpoints).values(run=state.run, state=state.pack()))
+
+
+def take_next(connection: Connection) -> RunState | None:
+    """The oldest unfinished run, now marked as running."""
+    query = select(checkpoints.c.state).join(runs).order_by(runs.c.id).limit(1)
+    packed = connection.scalar(query)
+    if packed is None:
+        return None
+    state = RunState.unpack(packed)
+    connection.execute(update(runs).filter_by(run=state.run).values(status="running"))
+    return state
+
+
+def checkpoint(connection: Connection, state: RunState) -> None:
+    """Replace a run's checkpoint."""
+    connection.execute(_SAVE, {"which": state.run, "state": state.pack()})
+
+
+def finish(connection: Connection, summary: Summary, model: Tensors, publish: bool) -> None:
+    """Store a run's result."""
+    outcome = {"summary": summary.model_dump_json(), "model": tensors.dump(model)}
+    _end(connection, summary.run, status="finished", published=publish, **outcome)
+
+
+def fail(connection: Connection, run: str, reason: str) -> None:
+    """Store why a run has no result."""
+    _end(connection, run, status="failed", reason=reason)
+
+
+def _end(connection: Connection, run: str, **values: object) -> None:
+    connection.execute(update(runs).filter_by(run=run).values(values))
+    connection.execute(delete(checkpoints).filter_by(run=run))
+
+
+def progress(connection: Connection, run: str) -> Progress:
+    """How a run stands, for its operator."""
+    query = select(runs.c.status, runs.c.reason, runs.c.summary).filter_by(run=run)
+    row = connection.execute(query).first()
+    if row is None:
+        return Progress(run=run, status="unknown")
+    summary = Summary.model_validate_json(row.summary) if row.summary else None
+    progress = Progress(run=run, status=row.status, reason=row.reason, summary=summary)
+    return progress.after(last) if (last := rounds.latest(connection, run)) else progress
+
+
+def latest_publication(connection: Connection) -> Publication | None:
+    """The model that stations should be forecasting with, if any run has published one."""
+    query = select(runs).where(runs.c.published).order_by(runs.c.id.desc()).limit(1)
+    row = connection.execute(query).first()
+    if row is None:
+        return None
+    model = tensors.load(row.model)
+    job = Job.model_validate_json(row.job)
+    return Publication(run=row.run, base=tensors.sha256(model), job=job, model=model)

@@ -1,0 +1,23 @@
+"""Alembic migrations, in a folder for each kind of database."""
+
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+
+from airfed.store.database import Database
+
+_HERE = Path(__file__).parent
+
+
+def migrate(database: Database, schema: str) -> None:
+    """Bring a database up to date, in one transaction and under the write lock."""
+    config = Config()
+    # The options are read by configparser, to which % is special.
+    config.set_main_option("script_location", str(_HERE).replace("%", "%%"))
+    config.set_main_option("version_locations", str(_HERE / schema).replace("%", "%%"))
+    config.set_main_option("path_separator", "newline")
+    database.use_wal()
+    with database.write() as connection:
+        config.attributes["connection"] = connection
+        command.upgrade(config, "head")

@@ -1,0 +1,1 @@
+"""`station.db`, which a station's four services share. `schema` lists its tables."""

@@ -1,0 +1,41 @@
+"""The station's place in its current run, and its record of every round that it trained in."""
+
+from sqlalchemy import Connection, insert, select
+
+from airfed.federation.messages import Reply
+from airfed.federation.participant import Enrolment, Position
+from airfed.store.station.schema import local_round, participation
+
+_SAVE = insert(participation).prefix_with("OR REPLACE")
+_ADD_ROUND = insert(local_round).prefix_with("OR REPLACE")
+
+
+def save(connection: Connection, record: Enrolment | Position) -> None:
+    """Store one of the two. They are apart so that frozen data is not rewritten every round."""
+    part = "enrolment" if isinstance(record, Enrolment) else "position"
+    connection.execute(_SAVE, {"part": part, "record": record.pack()})
+
+
+def load(connection: Connection) -> tuple[Enrolment | None, Position | None]:
+    """What `save` stored last."""
+    parts = {row.part: row.record for row in connection.execute(select(participation))}
+    if not parts:
+        return None, None
+    return Enrolment.unpack(parts["enrolment"]), Position.unpack(parts["position"])
+
+
+def add_round(connection: Connection, enrolment: Enrolment, update: Reply, time_s: float) -> None:
+    """Record a round's training for the `rounds` view."""
+    row = {
+        "run": update.run,
+        "round": update.round,
+        "time_s": int(time_s),
+        "job": enrolment.job.name,
+        "samples": enrolment.samples,
+        "loss": update.loss,
+        "validation_error": update.score.error,
+        "reference_error": update.score.reference_error,
+        "compute_s": update.compute_s,
+        "update_bytes": len(update.pack()),
+    }
+    connection.execute(_ADD_ROUND, row)

@@ -1,0 +1,23 @@
+"""Turns pydantic's complaints into sentences for the person who typed the value."""
+
+from collections.abc import Callable, Iterable
+from difflib import get_close_matches
+
+from pydantic import ValidationError
+
+
+def explain(error: ValidationError, spell: Callable[[str], str] = str) -> str:
+    """Name each bad field, as `spell` writes it. Values are left out, since some are secrets."""
+    problems = []
+    for problem in error.errors():
+        field = f"{spell(str(problem['loc'][0]))}: " if problem["loc"] else ""
+        problems.append(field + problem["msg"].removeprefix("Value error, "))
+    return "; ".join(problems)
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The nearest choice to a mistyped word, or else all of them."""
+    options = sorted(choices)
+    if nearest := get_close_matches(word, options, n=1, cutoff=0.75):
+        return f"did you mean {nearest[0]!r}?"
+    return f"choose from {', '.join(options)}"

@@ -1,0 +1,1 @@
+"""Carries the federation's messages over MQTT."""
