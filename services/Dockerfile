@@ -1,0 +1,38 @@
+# One file for every service. Build from the repository's root:
+#   docker build -f services/Dockerfile --build-arg SERVICE=client .
+ARG BASE=docker.io/library/python:3.11-slim-bookworm
+
+FROM ${BASE} AS wheel
+WORKDIR /source
+RUN python -m venv /opt/venv
+COPY pyproject.toml README.md ./
+COPY shared shared
+COPY services services
+COPY tools tools
+RUN /opt/venv/bin/pip wheel --quiet --no-deps --wheel-dir /wheel .
+
+FROM ${BASE}
+ENV PATH=/opt/venv/bin:$PATH \
+    PIP_NO_CACHE_DIR=1 \
+    PIP_DISABLE_PIP_VERSION_CHECK=1 \
+    PYTHONUNBUFFERED=1 \
+    AIRFED_DATA_DIR=/data
+WORKDIR /opt/airfed
+
+# What all services need comes first, so that a Pi downloads and stores that layer once.
+COPY constraints.txt services/requirements.txt ./
+RUN python -m venv /opt/venv && pip install --quiet -c constraints.txt -r requirements.txt
+
+ARG SERVICE
+ARG PIP_FIND_LINKS
+COPY scripts/install-torch scripts/
+COPY services/airfed_${SERVICE}/requirements.txt service/
+RUN if grep -qx torch service/requirements.txt; then sh scripts/install-torch python; fi \
+    && pip install --quiet -c constraints.txt -r service/requirements.txt
+
+# The project comes last, so that a release replaces only this small layer.
+COPY --from=wheel /wheel /wheel
+RUN pip install --quiet --no-deps /wheel/*.whl
+
+ENV SERVICE=${SERVICE}
+CMD ["sh", "-c", "exec python -m airfed_${SERVICE}"]

@@ -1,0 +1,1 @@
+"""Coordinates the fleet's runs."""

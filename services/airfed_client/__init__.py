@@ -1,0 +1,1 @@
+"""Takes part in runs, and forecasts each hour."""

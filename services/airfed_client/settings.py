@@ -1,0 +1,34 @@
+"""The client's settings."""
+
+import os
+import socket
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, model_validator
+
+from airfed.errors import InputError
+from airfed.settings import StationSettings
+from airfed.wire.endpoint import BrokerSettings
+from airfed.wire.topics import check_station_name
+
+
+class ClientSettings(StationSettings, BrokerSettings):
+    """With no broker, the station works alone."""
+
+    station_id: Annotated[str, AfterValidator(check_station_name)] | None = None
+
+    @model_validator(mode="after")
+    def _check_name(self) -> Self:
+        if self.identity and self.station_id not in (None, self.identity.name):
+            raise InputError(
+                f"AIRFED_STATION_ID is {self.station_id!r}, "
+                f"but AIRFED_IDENTITY was made for {self.identity.name!r}"
+            )
+        check_station_name(self.station)
+        return self
+
+    @property
+    def station(self) -> str:
+        if self.identity:
+            return self.identity.name
+        return self.station_id or os.environ.get("BALENA_DEVICE_UUID") or socket.gethostname()

@@ -1,0 +1,1 @@
+"""Records the state of the device."""

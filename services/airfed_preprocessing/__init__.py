@@ -1,0 +1,1 @@
+"""Turns readings into hours and windows."""
