@@ -1,0 +1,33 @@
+"""Puts the commands together, and turns errors into messages."""
+
+import signal
+import sys
+
+import typer
+
+from airfed.errors import AirfedError
+from airfed_cli import data_commands, fleet_commands, job_commands
+
+app = typer.Typer(
+    help="Air-quality stations that learn to forecast PM2.5 together.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(job_commands.demo)
+app.command()(job_commands.simulate)
+app.command()(job_commands.train)
+app.command("import")(data_commands.import_)
+app.add_typer(fleet_commands.app, name="fleet")
+
+
+def main() -> None:
+    """The entry point."""
+    # Clean up after `kill` just as after Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="airfed")
+    except (AirfedError, OSError) as error:
+        typer.echo(f"airfed: {error}", err=True)
+        sys.exit(2)

@@ -1,0 +1,137 @@
+"""A whole fleet on this machine: a broker, the aggregator, and four processes for each station."""
+
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from sqlalchemy import text
+
+from airfed.clock import HOUR_S, WEEK_S, hour_of
+from airfed.errors import AirfedError, InputError
+from airfed.federation.job import Job
+from airfed.federation.messages import Progress
+from airfed.federation.reports import Summary
+from airfed.forecasting.windows import INPUT_HOURS, WINDOW_HOURS
+from airfed.store.opening import open_database, open_to_read
+from airfed.store.station import forecasts, models
+from airfed.store.station.forecasts import Forecast
+from airfed.wire.endpoint import Endpoint
+from airfed_lab.broker import embedded_broker
+from airfed_lab.importer.past import Past
+from airfed_lab.importer.storing import store_past
+from airfed_lab.processes import STATION_SERVICES, Services
+from airfed_lab.submitting import submission_of, submit_and_follow
+
+MAX_STATIONS = 16
+# Brisker than a real station, so that a short demo leaves rows in every view.
+_PACE = {"sample_seconds": 1, "commit_seconds": 1}
+_PATIENCE_S = 120
+_POLL_S = 0.1
+_IS_LIVE = text("""
+    SELECT EXISTS (SELECT 1 FROM system) AND EXISTS (SELECT 1 FROM forecasts)
+        AND EXISTS (SELECT 1 FROM series WHERE boot != '')
+""")
+
+
+class StationOutcome(NamedTuple):
+    """`verdict` is what came of the station's own check of the run's model, if it was published."""
+
+    database: Path
+    forecast: Forecast | None
+    verdict: models.Status | None
+
+
+class DemoOutcome(NamedTuple):
+    """What the demo leaves behind."""
+
+    summary: Summary
+    folder: Path
+    shift_weeks: int
+    stations: dict[str, StationOutcome]
+
+
+def run_demo(
+    job: Job, fleet: Sequence[Past], folder: Path | None, on_progress: Callable[[Progress], None]
+) -> DemoOutcome:
+    """Load each station's past, run the job on it, and wait for the stations' forecasts."""
+    if len(fleet) > MAX_STATIONS:
+        raise InputError(f"the demo runs at most {MAX_STATIONS} stations; use `airfed simulate`")
+    folder = _fresh_folder(folder)
+    this_hour = hour_of(time.time())
+    end_s = (hour_of(max(past.readings.index[-1] for past in fleet)) + 1) * HOUR_S
+    # Live air does not follow on from the past, so where there is a choice no window spans both.
+    least_gap_hours = WINDOW_HOURS if all(past.simulated for past in fleet) else 1
+    shift_s = ((this_hour - least_gap_hours) * HOUR_S - end_s) // WEEK_S * WEEK_S
+    backfill_hours = min(this_hour - hour_of(end_s + shift_s), INPUT_HOURS)
+    job = _shifted(job, end_s, shift_s)
+    paths = {past.station: folder / "stations" / past.station / "station.db" for past in fleet}
+    for past in fleet:
+        store_past(paths[past.station], past, time.time(), shift_s)
+    open_database(folder / "aggregator.db", "aggregator").close()
+
+    with embedded_broker() as broker, Services() as services:
+        services.start("aggregator", folder, {"broker_url": broker})
+        for past in fleet:
+            _start_station(services, past, paths[past.station], broker, backfill_hours)
+        summary = submit_and_follow(
+            submission_of(job), broker, None, on_progress, _PATIENCE_S, services.check
+        )
+        stations = {name: _await_station(path, job, services) for name, path in paths.items()}
+    return DemoOutcome(summary, folder, shift_s // WEEK_S, stations)
+
+
+def _fresh_folder(folder: Path | None) -> Path:
+    if folder is None:
+        return Path(tempfile.mkdtemp(prefix="airfed-demo-"))
+    if (folder / "stations").exists() or (folder / "aggregator.db").exists():
+        raise InputError(f"{folder} already holds a fleet; remove it, or choose another --dir")
+    return folder.absolute()
+
+
+def _shifted(job: Job, end_s: int, shift_s: int) -> Job:
+    """The job with its dates moved like the data's, and held to that data alone."""
+    end = datetime.fromtimestamp(end_s, UTC)
+    if job.data_from and job.data_from >= end:
+        raise InputError(f"data_from lies after the data, which ends on {end:%Y-%m-%d}")
+    dates = {
+        "data_from": job.data_from,
+        "data_until": min(job.data_until or end, end),
+        "test_from": job.test_from,
+    }
+    shift = timedelta(seconds=shift_s)
+    return job.changed(**{key: date and date + shift for key, date in dates.items()})
+
+
+def _start_station(
+    services: Services, past: Past, database: Path, broker: Endpoint, backfill_hours: int
+) -> None:
+    """The sensors make up the last hours, so that there is something to forecast from."""
+    settings = _PACE | {
+        "station_id": past.station,
+        "broker_url": broker,
+        "sensors": "simulated",
+        "backfill_hours": backfill_hours,
+    }
+    if not past.simulated:
+        settings["replay_file"] = shutil.copy(database, database.with_name("history.db"))
+    for service in STATION_SERVICES:
+        services.start(service, database.parent, settings)
+
+
+def _await_station(path: Path, job: Job, services: Services) -> StationOutcome:
+    give_up_s = time.monotonic() + _PATIENCE_S
+    with open_to_read(path, "station") as database:
+        while time.monotonic() < give_up_s:
+            services.check()
+            with database.read() as connection:
+                offer = models.latest_offer(connection)
+                forecast = forecasts.latest(connection, hour_of(time.time()))
+                is_live = connection.scalar(_IS_LIVE)
+            if is_live and (not job.publish or (offer and offer.status != "offered")):
+                return StationOutcome(path, forecast, offer.status if offer else None)
+            time.sleep(_POLL_S)
+    raise AirfedError(f"the station in {path.parent} made no forecast; its logs are there")

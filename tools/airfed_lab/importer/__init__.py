@@ -1,0 +1,1 @@
+"""Reads people's files. One reader serves every source; their differences are in `sources`."""

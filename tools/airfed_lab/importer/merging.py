@@ -1,0 +1,28 @@
+"""Joins tables of readings that belong to one station."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from airfed.clock import utc_text
+from airfed.errors import InputError
+
+# Two values are the same if they differ by no more than saving a file again can explain.
+_SAME_WITHIN = 1e-6
+
+
+def merge(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """One sorted row for each second. Rows may repeat or complete each other, but not disagree."""
+    readings = pd.concat(tables)
+    if readings.index.is_unique:
+        return readings.sort_index()
+    by_time = readings.groupby(level=0)
+    lowest, highest = by_time.min(), by_time.max()
+    if (differ := highest - lowest > _SAME_WITHIN).any(axis=None):
+        time_s = differ.index[differ.any(axis=1)][0]
+        quantity = str(differ.loc[time_s].idxmax())
+        raise InputError(
+            f"{quantity} at {utc_text(time_s)} is both {lowest[quantity][time_s]:g} and "
+            f"{highest[quantity][time_s]:g}; keep each station apart, and check --timezone"
+        )
+    return lowest

@@ -1,0 +1,69 @@
+"""What the user can say about a file, where the file itself does not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from zoneinfo import ZoneInfo, available_timezones
+
+from airfed.air.quantities import QUANTITIES
+from airfed.errors import InputError
+from airfed.validation import suggest
+
+TIME = "time"
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """`columns` maps a quantity, or "time", to a heading. Both dates are inclusive."""
+
+    zone: ZoneInfo | None = None
+    time_format: str | None = None
+    columns: dict[str, str] = field(default_factory=dict)
+    first_day: date | None = None
+    last_day: date | None = None
+
+    @classmethod
+    def parse(
+        cls,
+        timezone: str | None = None,
+        time_format: str | None = None,
+        columns: Sequence[str] = (),
+        first_day: str | None = None,
+        last_day: str | None = None,
+    ) -> "ReadOptions":
+        """Check the options as typed on a command line."""
+        first, last = _day("--from", first_day), _day("--to", last_day)
+        if first and last and first > last:
+            raise InputError(f"--from {first} comes after --to {last}")
+        return cls(_zone(timezone), time_format, dict(map(_column, columns)), first, last)
+
+
+def _zone(name: str | None) -> ZoneInfo | None:
+    if name is None:
+        return None
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        known = {zone.casefold(): zone for zone in available_timezones()}
+    if name.casefold() in known:
+        return ZoneInfo(known[name.casefold()])
+    raise InputError(
+        f"--timezone: there is no zone {name!r}; use a name such as Europe/Oslo or UTC"
+    )
+
+
+def _day(option: str, text: str | None) -> date | None:
+    try:
+        return date.fromisoformat(text) if text else None
+    except ValueError:
+        raise InputError(f"{option} {text}: write a date as YYYY-MM-DD") from None
+
+
+def _column(text: str) -> tuple[str, str]:
+    quantity, _, heading = text.partition("=")
+    if not heading:
+        raise InputError(f"--column {text}: write it as QUANTITY=HEADING, such as pm2_5=Dust")
+    if quantity not in (TIME, *QUANTITIES):
+        hint = suggest(quantity, (TIME, *QUANTITIES))
+        raise InputError(f"--column {text}: there is no quantity {quantity!r}; {hint}")
+    return quantity, heading
