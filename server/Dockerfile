@@ -1,0 +1,9 @@
+# Debian's Mosquitto, on the same base as the other images.
+ARG BASE=docker.io/library/python:3.11-slim-bookworm
+FROM ${BASE}
+RUN apt-get update -qq \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends mosquitto \
+    && rm -rf /var/lib/apt/lists/*
+WORKDIR /run/broker
+# Mosquitto gives up root before it reads its key, so it needs a copy of its own.
+CMD ["sh", "-c", "install -o mosquitto -m 600 /config/* . && exec mosquitto -c mosquitto.conf"]

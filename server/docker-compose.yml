@@ -1,0 +1,32 @@
+# The fleet's server. Run `airfed fleet init --host NAME` first, which makes ./fleet.
+name: airfed-server
+
+services:
+  broker:
+    build:
+      context: .
+      dockerfile: Dockerfile
+    restart: unless-stopped
+    ports:
+      - "8883:8883"
+    volumes:
+      - ./fleet/broker:/config:ro
+
+  aggregator:
+    build:
+      context: ..
+      dockerfile: services/Dockerfile
+      args:
+        SERVICE: aggregator
+    restart: unless-stopped
+    depends_on:
+      - broker
+    env_file:
+      - fleet/aggregator.env
+    environment:
+      AIRFED_BROKER_URL: mqtts://broker:8883
+    volumes:
+      - aggregator-data:/data
+
+volumes:
+  aggregator-data: {}
