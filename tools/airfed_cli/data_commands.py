@@ -50,6 +50,8 @@ def import_(
             say(f"  not read: {', '.join(table.unused_columns)}")
         if table.impossible_values:
             say(f"  impossible values left out: {table.impossible_values:,}")
+        if table.repeated_times:
+            say(f"  rows averaged with another of the same time: {table.repeated_times:,}")
     say(f"Added {stored.added:,} readings to {database}. The data runs from {first} to {last}.")
     if stored.already_there:
         say(f"{stored.already_there:,} were there already.")

@@ -51,13 +51,16 @@ def _read(path: Path) -> dict[str, object]:
     try:
         if path.stat().st_size > _MAX_FILE_BYTES:
             raise InputError(f"the job file {path} is over {_MAX_FILE_BYTES:,} bytes")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InputError(f"cannot read the job file {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError(f"the job file {path} is not UTF-8 text; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"the job file {path} is not valid TOML: {error}") from None
+    if not keys:
+        raise InputError(f"the job file {path} sets nothing")
+    return keys
 
 
 def _parse_change(change: str) -> tuple[str, object]:

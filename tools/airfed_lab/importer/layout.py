@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from airfed.air.quantities import PM_QUANTITIES
 from airfed.errors import InputError
 from airfed_lab.importer.options import TIME, ReadOptions
 from airfed_lab.importer.sources import SOURCES, Column, Source, plain
@@ -43,7 +44,7 @@ def find_layout(lines: Iterable[str], options: ReadOptions) -> Layout:
             widest = max(widest, headings, key=len)
     seen = ", ".join(widest)
     raise InputError(
-        "found no header that names a time and a quantity such as PM2.5"
+        "found no header that names a time and PM2.5 in a way that airfed knows"
         + (f" (its columns may be: {seen[:300]})" if len(widest) > 1 and seen.isprintable() else "")
         + "; it must be CSV text in UTF-8, and --column time=HEADING --column pm2_5=HEADING "
         "can name the columns"
@@ -62,10 +63,13 @@ def _match(
     }
     columns |= {name: Column(quantity) for quantity, name in chosen.items()}
     values = {at: columns[name] for at, name in enumerate(names) if name in columns}
-    if not (source.signature <= set(names) and time and values):
+    found = Counter(column.quantity for column in values.values())
+    # Other sizes without PM2.5 mean that it is there under a heading that we do not know.
+    misses_pm2_5 = "pm2_5" not in found and found.keys() & PM_QUANTITIES
+    if not (source.signature <= set(names) and time and found) or misses_pm2_5:
         return None
 
-    for quantity, count in Counter(column.quantity for column in values.values()).items():
+    for quantity, count in found.items():
         if count > 1:
             raise InputError(
                 f"{count} columns could be {quantity}; choose with --column {quantity}=HEADING"

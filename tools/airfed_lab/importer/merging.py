@@ -9,6 +9,15 @@ from airfed.errors import InputError
 
 # Two values are the same if they differ by no more than saving a file again can explain.
 _SAME_WITHIN = 1e-6
+# More repeated times than this share means that several sensors have been mixed.
+_MOST_REPEATS = 0.05
+
+
+def average_repeats(readings: pd.DataFrame) -> pd.DataFrame:
+    """As `merge`, but a few rows may disagree, as when a logger restarts with its clock behind."""
+    if 0 < readings.index.duplicated().mean() <= _MOST_REPEATS:
+        return readings.groupby(level=0).mean()
+    return merge([readings])
 
 
 def merge(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Turns columns of text into numbers, whichever mark the file uses for decimals."""
 
+import math
 import re
 from collections.abc import Iterable
 
@@ -12,7 +13,17 @@ from airfed_lab.importer.sources import MISSING_MARKS
 
 # Could be a thousand and more, or a number with three decimals.
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_LAST_MARK = re.compile(r"[.,](?=\d+$)")
+_LAST_MARK = re.compile(r"[.,](?=\d+(?:[eE][+-]?\d+)?$)")
+# For each decimal mark, the marks that may stand between thousands.
+_GROUPING = {".": ", '’\xa0\u202f", ",": ". '’\xa0\u202f"}
+_NUMBER = {
+    mark: re.compile(
+        rf"[+-]?(?=[{mark}]?\d)([1-9]\d{{0,2}}([{grouping}]\d{{3}})+|\d*)([{mark}]\d*)?(e[+-]?\d+)?",
+        re.IGNORECASE,
+    )
+    for mark, grouping in _GROUPING.items()
+}
+_TO_PYTHON = {mark: str.maketrans(mark, ".", grouping) for mark, grouping in _GROUPING.items()}
 
 
 def decimal_mark(texts: Iterable[str], separator: str) -> str:
@@ -36,25 +47,22 @@ def decimal_mark(texts: Iterable[str], separator: str) -> str:
 
 def parse_numbers(column: "pd.Series[str]", heading: str, decimal: str) -> Array:
     """A categorical column, indexed by line, as floats. Each distinct text is parsed once."""
-    texts = column.cat.categories.str.strip()
-    numbers = pd.to_numeric(
-        pd.Series([_in_plain_digits(text, decimal) for text in texts]), "coerce"
-    )
-    unreadable = numbers.isna().to_numpy() & ~texts.str.casefold().isin(MISSING_MARKS)
+    texts = column.cat.categories
+    numbers = np.array([_number(text.strip(), decimal) for text in texts.tolist()])
+    unreadable = np.isnan(numbers)
+    unreadable[unreadable] = ~texts[unreadable].str.strip().str.casefold().isin(MISSING_MARKS)
     codes = column.cat.codes.to_numpy()
     if (rows := np.flatnonzero(unreadable[codes])).size:
         raise InputError(
             f"line {column.index[rows[0]]}: {column.iloc[rows[0]]!r} under {heading} is not a "
             "number; correct or empty the cell (spreadsheets can turn numbers into dates)"
         )
-    values: Array = numbers.to_numpy(np.float64)[codes]
+    values: Array = numbers[codes]
     return values
 
 
-def _in_plain_digits(text: str, decimal: str) -> str:
-    """Without grouping, and with a point. A number that is written any other way gives ""."""
+def _number(text: str, decimal: str) -> float:
     text = text.replace("\N{MINUS SIGN}", "-")
-    group = "[" + {".": ",", ",": "."}[decimal] + r"\s'’]"
-    if re.fullmatch(rf"[+-]?[1-9]\d{{0,2}}({group}\d{{3}})+(\{decimal}\d*)?", text):
-        text = re.sub(group, "", text)
-    return "" if re.search(group, text) else text.replace(decimal, ".")
+    if not _NUMBER[decimal].fullmatch(text):
+        return math.nan
+    return float(text.translate(_TO_PYTHON[decimal]))

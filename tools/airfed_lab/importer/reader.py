@@ -18,7 +18,7 @@ from airfed.air.quantities import QUANTITIES
 from airfed.clock import DAY_S, HOUR_S
 from airfed.errors import InputError
 from airfed_lab.importer.layout import HEADER_WITHIN_LINES, Layout, find_layout
-from airfed_lab.importer.merging import merge
+from airfed_lab.importer.merging import average_repeats
 from airfed_lab.importer.numbers import decimal_mark, parse_numbers
 from airfed_lab.importer.options import ReadOptions
 from airfed_lab.importer.sources import DEW_POINT, POSSIBLE, plain
@@ -39,6 +39,7 @@ class Table:
     columns: dict[str, str]
     unused_columns: list[str]
     impossible_values: int
+    repeated_times: int
 
 
 def read_file(path: Path, options: ReadOptions) -> Table:
@@ -76,10 +77,12 @@ def _read_cells(file: TextIO, layout: Layout) -> pd.DataFrame:
                 na_filter=False,
                 skip_blank_lines=False,
                 skipinitialspace=True,
-            ).astype("category")
+            )
     except (pd.errors.ParserError, pd.errors.ParserWarning):
         raise InputError("some rows have more cells than the header, or an open quote") from None
     cells.index += layout.header_line + 1
+    wanted = [*layout.time.values(), *layout.values, *layout.station]
+    cells = pd.DataFrame({at: _categorical(cells[at]) for at in {*wanted, width}})
     if (overflowing := ~_is(cells[width], "")).any():
         raise InputError(f"line {overflowing.idxmax()} has more cells than the header")
 
@@ -87,7 +90,15 @@ def _read_cells(file: TextIO, layout: Layout) -> pd.DataFrame:
     is_header = _is(cells[time_at], layout.headings[time_at])
     has_value = np.any([~_is(cells[at], "") for at in layout.values], axis=0)
     rows = cells.loc[has_value & ~is_header]
-    return pd.DataFrame({at: rows[at].cat.remove_unused_categories() for at in range(width)})
+    if (timeless := _is(rows[time_at], "")).any():
+        raise InputError(f"line {timeless.idxmax()} has no time; remove rows of units or totals")
+    return pd.DataFrame({at: rows[at].cat.remove_unused_categories() for at in wanted})
+
+
+def _categorical(column: "pd.Series[str]") -> "pd.Series[str]":
+    """As `astype("category")`, without the cost of sorting."""
+    codes, texts = pd.factorize(column)
+    return pd.Series(pd.Categorical.from_codes(codes.tolist(), texts), column.index)
 
 
 def _is(column: "pd.Series[str]", text: str) -> "pd.Series[bool]":
@@ -112,19 +123,23 @@ def _interpret(path: Path, cells: pd.DataFrame, layout: Layout, options: ReadOpt
     readings = values.dropna(how="all")
     if readings.empty:
         raise InputError("every value in it is missing")
+    averaged = average_repeats(readings)
     return Table(
         path=path,
-        readings=merge([readings]),
+        readings=averaged,
         source=layout.source.name,
         zone=zone,
         columns={column.quantity: layout.headings[at] for at, column in layout.values.items()},
         unused_columns=layout.unused,
         impossible_values=impossible,
+        repeated_times=len(readings) - len(averaged),
     )
 
 
 def _values(cells: pd.DataFrame, layout: Layout) -> tuple[pd.DataFrame, int]:
-    texts = chain.from_iterable(cells[at].cat.categories.str.strip() for at in layout.values)
+    texts = chain.from_iterable(
+        map(str.strip, cells[at].cat.categories.tolist()) for at in layout.values
+    )
     decimal = decimal_mark(texts, layout.separator)
     values, impossible = pd.DataFrame(index=cells.index), 0
     for at, (quantity, divisor) in layout.values.items():

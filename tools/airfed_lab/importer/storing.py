@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 from sqlalchemy import Connection
 
-from airfed.air.quantities import QUANTITIES, Reading
+from airfed.air.quantities import QUANTITIES
 from airfed.clock import HOUR_S, hour_of
 from airfed.errors import InputError
 from airfed.forecasting.preprocess import preprocess
@@ -40,7 +40,7 @@ def store_past(path: Path, past: Past, now_s: float, shift_s: int = 0) -> Stored
             for start in range(0, len(new), _ROWS_PER_INSERT):
                 # SQLite stores NaN as NULL.
                 rows = new.iloc[start : start + _ROWS_PER_INSERT].itertuples(name=None)
-                readings.add(connection, Series(source), [Reading(*row) for row in rows])
+                readings.add(connection, Series(source), list(rows))
         preprocess(database, hour_of(now_s))
     return Stored(len(new), len(outside) - len(new), len(table) - len(outside))
 

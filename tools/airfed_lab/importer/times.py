@@ -41,7 +41,7 @@ def _from_parts(parts: pd.DataFrame) -> Times:
     numbers = parts.apply(lambda part: pd.to_numeric(part.astype(object), errors="coerce"))
     times: Times = pd.to_datetime(numbers, errors="coerce").where(numbers["hour"].between(0, 24))
     if times.isna().any():
-        line = times.isna().idxmax()
+        line = times.index[times.isna()][0]
         raise InputError(f"line {line}: {' '.join(parts.loc[line])!r} is not a date and hour")
     return times
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from sqlalchemy import Connection, func, select
 from sqlalchemy.dialects.sqlite import insert
@@ -15,12 +15,6 @@ from airfed.store.station.schema import reading, series
 Source = Literal["i2c", "import", "simulated", "replay"]
 SOURCES: tuple[Source, ...] = get_args(Source)
 
-# Plain SQL, since building a dictionary for each row would double the time of a large import.
-_INSERT = (
-    f"INSERT INTO reading (series_id, sequence, time_s, {', '.join(Reading._fields)}) "  # noqa: S608
-    f"VALUES (?, ?, ?{', ?' * len(Reading._fields)})"
-)
-
 
 class Series(NamedTuple):
     """Readings that share one numbering: those of one source and boot ("" if it has none)."""
@@ -29,16 +23,23 @@ class Series(NamedTuple):
     boot: str = ""
 
 
-def add(connection: Connection, key: Series, new: Sequence[Reading]) -> None:
-    """Number readings on from the last in their series, store them, and mark their hours."""
+def add(connection: Connection, key: Series, new: Sequence[tuple[Any, ...]]) -> None:
+    """Number readings on from the last in their series, store them, and mark their hours.
+
+    Each is a `Reading`, or all are tuples of the same first few of its fields.
+    """
     if not new:
         return
     connection.execute(insert(series).values(key._asdict()).on_conflict_do_nothing())
     series_id = connection.scalar(select(series.c.id).filter_by(**key._asdict()))
     last = connection.scalar(select(func.max(reading.c.sequence)).filter_by(series_id=series_id))
-    rows = [(series_id, n, one.clock_s, *one) for n, one in enumerate(new, (last or 0) + 1)]
-    connection.exec_driver_sql(_INSERT, rows)
-    hours.mark_stale(connection, Counter(hour_of(one.clock_s) for one in new))
+    # Plain SQL, since a dictionary for each row would double the time of a large import.
+    columns = ("series_id", "sequence", "time_s", *Reading._fields[: len(new[0])])
+    connection.exec_driver_sql(
+        f"INSERT INTO reading ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})",  # noqa: S608
+        [(series_id, n, one[0], *one) for n, one in enumerate(new, (last or 0) + 1)],
+    )
+    hours.mark_stale(connection, Counter(hour_of(one[0]) for one in new))
 
 
 def hours_held(

@@ -57,7 +57,7 @@ reading = Table(
     Column("clock_s", Integer, nullable=False),
     Column("time_s", Integer, nullable=False),
     Column("monotonic_ms", Integer),
-    Column("flags", Integer, nullable=False),
+    Column("flags", Integer, nullable=False, server_default="0"),
     *_optional(Float, *QUANTITIES, "pm1_0_cf1", "pm2_5_cf1", "pm10_cf1"),
     *_optional(Integer, "count_0_3", "count_0_5", "count_1_0", "count_2_5", "count_5_0"),
     *_optional(Integer, "count_10", "gas_ohm"),

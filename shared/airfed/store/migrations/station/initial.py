@@ -18,7 +18,7 @@ CREATE TABLE reading (
     clock_s INTEGER NOT NULL,
     time_s INTEGER NOT NULL,
     monotonic_ms INTEGER,
-    flags INTEGER NOT NULL,
+    flags INTEGER NOT NULL DEFAULT 0,
     pm1_0 FLOAT, pm2_5 FLOAT, pm10 FLOAT,
     temperature_c FLOAT, humidity_pct FLOAT, pressure_hpa FLOAT,
     pm1_0_cf1 FLOAT, pm2_5_cf1 FLOAT, pm10_cf1 FLOAT,
