@@ -1,0 +1,28 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from airfed.store.opening import open_database
+from tests.support.clock import FakeClock
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _no_settings_from_outside(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("AIRFED_", "BALENA_")) and not name.startswith("AIRFED_TEST_"):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def clock():
+    return FakeClock()
+
+
+@pytest.fixture
+def station(tmp_path):
+    with open_database(tmp_path / "station.db", "station") as database:
+        yield database

@@ -1,0 +1,86 @@
+import signal
+import subprocess
+
+import psutil
+import pytest
+
+from tests.support.needs import outside_data, program
+from tests.support.running import AIRFED, airfed, airfed_json, count, query, wait_until
+from tests.support.stations import simulated_past
+
+VIEWS = ("readings", "hourly", "forecasts", "system", "rounds")
+
+
+def test_the_demo_shows_labelled_results_and_fills_every_view(tmp_path):
+    result = airfed("demo", "--dir", tmp_path, "--set", "rounds=8")
+
+    assert result.returncode == 0, result.stderr
+    for expected in ("SIMULATED", "Persistence", "PM2.5 forecast", "change-1x32@", str(tmp_path)):
+        assert expected in result.stdout
+    databases = list(tmp_path.glob("stations/*/station.db"))
+    assert len(databases) == 3
+    assert all(count(path, view) for path in databases for view in VIEWS)
+    assert query(databases[0], "SELECT DISTINCT source FROM readings") == [("simulated",)]
+    assert count(tmp_path / "aggregator.db", "contributions") == 3 * 8
+
+
+def test_demo_and_simulate_end_with_the_same_model(tmp_path):
+    arguments = ["--job", "baseline-1", "--set", "rounds=4", "--set", "test_from=2026-02-26"]
+    for name, hours in (("north", 300), ("south [2]", 450), ("new", 30)):
+        air = simulated_past(name, hours).readings.drop(columns="pm1_0")
+        air.to_csv(tmp_path / f"{name}.csv", index_label="time")
+        arguments += ["--data", tmp_path / f"{name}.csv"]
+
+    demo = airfed_json("demo", *arguments, "--dir", tmp_path / "fleet")
+    simulated = airfed_json("simulate", *arguments)
+
+    for key in ("model_sha256", "loss_by_round", "test", "declined"):
+        assert demo[key] == simulated[key]
+    assert (demo["stations"], list(demo["declined"])) == (2, ["new"])
+    assert demo["test"]["windows"] == 2 * (72 - 3)
+
+
+def test_the_published_recipe_runs_on_a_month_of_beijing(tmp_path):
+    files = sorted(outside_data("data/beijing").glob("*.csv"))[:3]
+    data = [word for file in files for word in ("--data", file)]
+    month = ["--from", "2016-01-01", "--to", "2016-01-31", "--timezone", "Asia/Shanghai"]
+
+    summary = airfed_json("demo", *data, *month, "--job", "baseline-1", "--dir", tmp_path)
+
+    losses = summary["loss_by_round"]
+    assert (summary["rounds"], summary["stations"], summary["simulated"]) == (100, 3, False)
+    assert losses[99] < losses[50] < losses[10] < losses[0]
+    for file in files:
+        path = tmp_path / "stations" / file.stem / "station.db"
+        for view in VIEWS:
+            rows = subprocess.check_output([program("sqlite3"), path, f"SELECT * FROM {view}"])
+            assert rows.startswith(b"20")
+        # 1 January 2016 began in Beijing on a Thursday at 16:00 UTC.
+        assert query(path, "SELECT strftime('%w %H', min(time)) FROM hourly") == [("4 16",)]
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "kill -9"])
+def test_an_interrupted_demo_leaves_no_process_behind(tmp_path, ending):
+    endless = ["--job", "baseline-1", "--set", "rounds=100000"]
+    demo = subprocess.Popen([*AIRFED, "demo", "--dir", tmp_path, *endless], stderr=subprocess.PIPE)
+    try:
+        wait_until(lambda: count(tmp_path / "aggregator.db", "rounds"))
+        family = psutil.Process(demo.pid).children(recursive=True)
+    finally:
+        demo.send_signal(ending)
+    _, errors = demo.communicate(timeout=60)
+
+    assert len(family) == 1 + 3 * (4 + 1)  # The aggregator; four services and a worker each.
+    assert b"Traceback" not in errors
+    if ending == signal.SIGINT:
+        assert demo.returncode == 130
+        assert not any(map(is_alive, family))
+    wait_until(lambda: not any(map(is_alive, family)))
+    assert not any("Traceback" in log.read_text() for log in tmp_path.rglob("*.log"))
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

@@ -1,0 +1,163 @@
+"""The real services, against real Mosquitto with TLS."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import psutil
+import pytest
+import torch
+
+from airfed.clock import hour_of
+from airfed.federation import tensors
+from airfed.jobs import load_job
+from airfed.learning.plugins import task_for
+from airfed.learning.trainer import initial_weights
+from airfed.store.opening import open_to_read
+from airfed_lab.importer.storing import store_past
+from airfed_lab.processes import STATION_SERVICES, Services
+from airfed_lab.simulator import simulate
+from tests.support.mosquitto import Mosquitto
+from tests.support.running import airfed, airfed_json, count, query, wait_until
+from tests.support.stations import simulated_past
+
+
+class Fleet:
+    def __init__(self, folder, broker, services):
+        self.folder, self.broker, self.services = folder, broker, services
+        self.database = folder / "aggregator" / "aggregator.db"
+        self.pasts = {}
+        self.start("aggregator", "aggregator")
+
+    def path(self, station):
+        return self.folder / station / "station.db"
+
+    def add_station(self, name, hours, services=("client",)):
+        self.pasts[name] = simulated_past(name, hours, until_hour=hour_of(time.time()))
+        store_past(self.path(name), self.pasts[name], time.time())
+        for service in services:
+            self.start(service, name)
+
+    def start(self, service, node):
+        brisk = {"sensors": "simulated", "sample_seconds": 1, "commit_seconds": 1}
+        self.services.start(service, self.folder / node, self.broker.settings(node) | brisk)
+
+    def process(self, service, node):
+        return self.services.children[self.folder / node / f"{service}.log"]
+
+    def kill_and_restart(self, service, node):
+        process = self.process(service, node)
+        process.kill()
+        process.communicate()
+        self.start(service, node)
+
+    def changes(self, changes):
+        # The hour may turn during a test, and live readings must not join the job's data.
+        until_s = max(past.readings.index[-1] for past in self.pasts.values()) + 3600
+        return [f"stations={','.join(self.pasts)}", f"data_until={until_s}", *changes]
+
+    def train(self, job, *changes):
+        options = [f"--set={change}" for change in self.changes(changes)]
+        return airfed_json("train", "--job", job, *options, **self.broker.variables("operator"))
+
+    def simulate(self, job, *changes):
+        return simulate(load_job(job, self.changes(changes)), list(self.pasts.values()))
+
+
+@pytest.fixture
+def fleet(tmp_path):
+    with Mosquitto(tmp_path / "keys") as broker, Services() as services:
+        yield Fleet(tmp_path, broker, services)
+
+
+def test_a_fleet_trains_publishes_and_forecasts(fleet):
+    for name in ("east", "west"):
+        fleet.add_station(name, 700, STATION_SERVICES)
+
+    summary = fleet.train("default", "rounds=6")
+
+    assert summary["model_sha256"] == fleet.simulate("default", "rounds=6").model_sha256
+    sql = "SELECT round, stations, validation_error > 0, reference_error > 0 FROM rounds"
+    assert query(fleet.database, sql) == [(number, 2, 1, 1) for number in range(1, 7)]
+
+    fleet.add_station("latecomer", 300)
+    for name in fleet.pasts:
+        verdicts = "published_model WHERE status IN ('adopted', 'rejected')"
+        wait_until(lambda name=name, verdicts=verdicts: count(fleet.path(name), verdicts))
+    for view in ("forecasts", "system", "readings WHERE gas_ohm > 0"):
+        wait_until(lambda view=view: count(fleet.path("east"), view))
+    client = psutil.Process(fleet.process("client", "east").pid)
+    wait_until(lambda: not client.children())
+
+    fleet.train("baseline-1", "rounds=1")
+    assert query(fleet.path("east"), "SELECT run FROM published_model") == [(summary["run"],)]
+
+
+def test_a_round_over_mqtt_equals_the_mean_computed_by_hand(fleet):
+    changes = [
+        "rounds=1",
+        "compression=none",
+        "optimizer=sgd",
+        "learning_rate=0.5",
+        "batch_size=999",
+    ]
+    for name, hours in (("small", 100), ("large", 400)):
+        fleet.add_station(name, hours)
+
+    fleet.train("baseline-1", *changes)
+
+    job = load_job("baseline-1", changes)
+    task, start, local, samples = task_for(job), initial_weights(job), [], []
+    for name in fleet.pasts:
+        with open_to_read(fleet.path(name), "station") as station:
+            inputs, targets, _ = task.examples(task.freeze(station), "train")
+        network = task.network()
+        network.load_state_dict({key: torch.tensor(array) for key, array in start.items()})
+        ((network(torch.tensor(inputs)) - torch.tensor(targets)) ** 2).mean().backward()
+        local.append(
+            {key: (w - 0.5 * w.grad).detach().numpy() for key, w in network.named_parameters()}
+        )
+        samples.append(len(inputs))
+    assert samples == [45, 261]
+    result = tensors.load(query(fleet.database, "SELECT model FROM runs")[0][0])
+    for key in start:
+        by_hand = (45 * local[0][key] + 261 * local[1][key]) / 306
+        np.testing.assert_allclose(result[key], by_hand, atol=1e-7)
+    assert (
+        np.abs(result["head.bias"] - (local[0]["head.bias"] + local[1]["head.bias"]) / 2).max()
+        > 1e-5
+    )
+
+
+def test_killing_aggregator_broker_and_client_does_not_change_the_model(fleet):
+    for name in ("east", "west"):
+        fleet.add_station(name, 400)
+
+    def restart_broker():
+        fleet.broker.kill()
+        fleet.broker.start()
+
+    with ThreadPoolExecutor() as background:
+        training = background.submit(fleet.train, "baseline-1", "rounds=120")
+        for after_round, upset in (
+            (5, lambda: fleet.kill_and_restart("aggregator", "aggregator")),
+            (25, restart_broker),
+            (45, lambda: fleet.kill_and_restart("client", "east")),
+        ):
+            wait_until(lambda n=after_round: count(fleet.database, "rounds") >= n)
+            upset()
+        assert not training.done()
+
+    assert (
+        training.result()["model_sha256"] == fleet.simulate("baseline-1", "rounds=120").model_sha256
+    )
+    assert count(fleet.path("east"), "rounds") == 120
+
+
+def test_a_run_that_cannot_start_tells_its_operator_why(fleet):
+    fleet.add_station("new", 30)
+
+    result = airfed("train", "--set", "stations=new", **fleet.broker.variables("operator"))
+
+    assert result.returncode == 2
+    assert "no station accepted\n  new: too little data" in result.stderr

@@ -1,0 +1,197 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from airfed.federation import tensors
+from airfed.federation.messages import Announcement, Order, Reply, unpack_message
+from airfed.federation.participant import Participant
+from airfed.federation.score import Score
+from tests.support.toy_federation import SERVER, ToyFederation, vector
+
+THREE = {"a": (10, [2.0, -4.0]), "b": (30, [6.0, 8.0]), "c": (60, [-1.0, 0.5])}
+
+
+def final_hash(federation):
+    return tensors.sha256(federation.result.model)
+
+
+def test_a_fedavg_round_is_the_mean_weighted_by_sample_count():
+    federation = ToyFederation(THREE, rounds=1, compression="none").run()
+
+    # The stations reach (1, -2), (3, 4) and (-0.5, 0.25), and weigh 0.1, 0.3 and 0.6.
+    assert federation.result.model["w"] == pytest.approx([0.7, 1.15])
+
+
+def test_rounding_does_not_keep_a_run_from_its_optimum():
+    optimum = [1.4, -2.3, 0.001]
+    federation = ToyFederation({"a": (10, optimum), "b": (30, optimum)}, rounds=30).run()
+
+    assert federation.result.model["w"] == pytest.approx(optimum, abs=1e-5)
+
+
+def test_evaluation_needs_no_download_of_its_own():
+    federation, orders = ToyFederation(THREE, rounds=3), []
+
+    def note_orders():
+        _, recipient, data = federation.in_flight[0]
+        if recipient == "a" and isinstance(message := unpack_message(data), Order):
+            orders.append((message.goal, "whole" if message.model else "step"))
+
+    federation.run(until=note_orders)
+
+    assert orders == [("train", "whole"), ("train", "step"), ("train", "step"), ("test", "step")]
+
+
+@given(st.randoms(use_true_random=True))
+def test_loss_repeats_disorder_and_restarts_change_nothing(random):
+    federation = ToyFederation(THREE, rounds=4)
+    for _ in range(5000):
+        if federation.ended:
+            break
+        chance, name, queue = random.random(), random.choice("abc"), federation.in_flight
+        if chance < 0.02:
+            federation.restart_server()
+        elif chance < 0.06:
+            federation.restart_station(name)
+        elif not queue:
+            federation.heartbeat(name)
+        else:
+            queue.rotate(random.randrange(len(queue)))
+            packet = queue[0] if chance < 0.2 else queue.popleft()
+            if chance < 0.85:
+                federation.deliver(*packet)
+
+    assert final_hash(federation) == final_hash(ToyFederation(THREE, rounds=4).run())
+    assert sorted(federation.trainings) == [(name, n) for name in "abc" for n in (1, 2, 3, 4)]
+    assert [report.round for report in federation.reports] == [1, 2, 3, 4]
+
+
+def test_a_dead_station_costs_one_deadline_and_is_named():
+    federation = ToyFederation(THREE, rounds=5, deadline_s=100).run_to_round(2)
+    federation.silent.add("b")
+    federation.run()
+
+    assert [report.seconds for report in federation.reports] == [0, 100, 0, 0, 0]
+    assert federation.contributions[1]["b"].problem == "no reply before the deadline"
+
+
+@pytest.mark.parametrize("comes_back", [ToyFederation.restart_station, ToyFederation.wipe_station])
+def test_a_station_that_fell_behind_catches_up(comes_back):
+    federation = ToyFederation(THREE, rounds=6).run_to_round(2)
+    federation.silent.add("b")
+    federation.run_to_round(4)
+    federation.silent.clear()
+    comes_back(federation, "b")
+    federation.run()
+
+    counts = [report.stations for report in federation.reports]
+    assert (counts[:4], counts[-1]) == ([3, 2, 2, 2], 3)
+
+
+def test_rounding_error_is_carried_only_from_an_update_that_counted():
+    federation = ToyFederation(THREE)
+
+    def change_after(counted):
+        participant = Participant("a")
+        participant.accept(Announcement(run="run", job=federation.job), {}, 10)
+        model = vector(0.3, 0.9)
+        for number in (1, 2):
+            order = Order(
+                run="run", round=number, base=tensors.sha256(model), goal="train", model=model,
+                counted=counted if number == 2 else 0,
+            )  # fmt: skip
+            work = participant.receive(order).work
+            yield participant.complete(work, federation.work(work)).update.change
+
+    first, second = change_after(counted=0)
+    assert first == second
+    first, second = change_after(counted=1)
+    assert first != second
+
+
+def test_below_quorum_the_run_retries_and_then_says_who_was_missing():
+    federation = ToyFederation(THREE, rounds=5, min_stations=3, deadline_s=100).run_to_round(2)
+    federation.silent.add("c")
+    federation.run()
+
+    assert federation.now_s == 300
+    assert "fewer than 3 stations sent an update in round 2" in federation.failure
+    assert "c: no reply before the deadline" in federation.failure
+
+
+def test_a_station_with_too_little_data_declines_and_the_others_go_on():
+    federation = ToyFederation(THREE, rounds=1, min_samples=20).run()
+
+    assert federation.reports[0].stations == 2
+    assert federation.result.declined["a"].startswith("too little data: 10 training samples")
+
+
+def test_a_run_that_nobody_accepts_fails_with_their_reasons():
+    federation = ToyFederation(THREE, min_samples=100)
+    federation.silent.add("b")
+
+    assert federation.run().failure.splitlines()[:3] == [
+        "no station accepted",
+        "  a: too little data: 10 training samples, and the job needs 100 (min_samples)",
+        "  b: no answer",
+    ]
+
+
+def test_with_no_list_of_stations_training_starts_after_the_wait():
+    federation = ToyFederation(THREE, rounds=1, wait_s=42, stations=()).run()
+
+    assert (federation.now_s, federation.reports[0].stations) == (42, 3)
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        ({"change": tensors.dump(vector(np.nan, 0))}, "not finite"),
+        ({"change": tensors.dump(vector(1, 2, 3))}, "names, shapes and types"),
+        ({"change": b"junk"}, "not valid safetensors"),
+        ({"base": "0" * 64}, "started from another model"),
+    ],
+    ids=["nan", "shape", "junk", "base"],
+)
+def test_a_bad_update_is_refused_and_the_round_goes_on(fault, reason):
+    federation = ToyFederation(THREE, rounds=1, compression="none").run_to_round(1)
+    sound = {"run": "run", "round": 1, "base": federation.coordinator.state.base}
+    federation.deliver("c", SERVER, Reply(score=Score(), compute_s=1, **sound | fault).pack())
+    federation.run()
+
+    assert reason in federation.contributions[0]["c"].problem
+    assert federation.result.model["w"] == pytest.approx([2.5, 2.5])
+
+
+@pytest.mark.parametrize("stale", [{"run": "earlier"}, {"round": 1}], ids=["run", "round"])
+def test_an_update_from_an_earlier_run_or_round_is_ignored(stale):
+    federation = ToyFederation(THREE, rounds=2, compression="none").run_to_round(2)
+    sound = {"run": "run", "round": 2, "base": federation.coordinator.state.base}
+    reply = Reply(score=Score(), compute_s=1, change=tensors.dump(vector(9, 9)), **sound | stale)
+    federation.deliver("c", SERVER, reply.pack())
+
+    undisturbed = ToyFederation(THREE, rounds=2, compression="none").run()
+    assert final_hash(federation.run()) == final_hash(undisturbed)
+
+
+def test_a_late_announcement_of_another_run_does_not_displace_the_current_one():
+    federation = ToyFederation(THREE, rounds=3).run_to_round(2)
+    federation.deliver(SERVER, "a", Announcement(run="earlier", job=federation.job).pack())
+
+    assert final_hash(federation.run()) == final_hash(ToyFederation(THREE, rounds=3).run())
+
+
+@pytest.mark.parametrize(
+    ("rounds", "errors", "trained", "kept"),
+    [(20, [9, 5, 3, 4, 6, 1], 5, 2), (3, [9, 5, 3, 2], 3, 3), (3, [9, 5, 3, 4], 3, 2)],
+    ids=["stops early", "last is best", "last is worse"],
+)
+def test_patience_keeps_the_model_that_validates_best(rounds, errors, trained, kept):
+    federation = ToyFederation(THREE, rounds=rounds, patience=2)
+    federation.error = lambda work: 0 if work.goal == "test" else errors[work.round - 1]
+    federation.run()
+
+    assert (len(federation.reports), federation.result.model_round) == (trained, kept)
+    assert final_hash(federation) == federation.reports[kept - 1].model_sha256
+    assert federation.result.tests.keys() == THREE.keys()

@@ -1,0 +1,157 @@
+import gzip
+import json
+
+import pytest
+
+from airfed.clock import utc_text
+from airfed.errors import InputError
+from airfed_lab.importer.options import ReadOptions
+from airfed_lab.importer.past import read_fleet, read_station
+from airfed_lab.importer.storing import store_past
+from tests.support.needs import outside_data
+from tests.support.running import query
+
+CLEAN = """\
+time,pm2_5,pressure_hpa
+2026-01-13 10:00,12.5,1013.25
+2026-01-13 11:00,0,1012
+2026-01-13 12:00,,1011.5
+"""
+HEADER, *ROWS = CLEAN.splitlines()
+BEIJING = """\
+"No","year","month","day","hour","PM2.5","PM10","TEMP","PRES","DEWP","station"
+1,2016,1,1,0,40,NA,20,1020.5,9.3,"Made-up"
+2,2016,1,1,23,41,60,20,1020,20.1,"Made-up"
+3,2016,1,2,0,42,61,20,1019,NA,"Made-up"
+"""
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, timezone="UTC", name="air.csv", **options):
+        data = text.encode()
+        (tmp_path / name).write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
+        past = read_station("s", [tmp_path / name], ReadOptions.parse(timezone, **options))
+        return {utc_text(at): row.dropna().to_dict() for at, row in past.readings.iterrows()}
+
+    return read
+
+
+def test_a_clean_file_keeps_zero_and_missing_apart(read):
+    assert read(CLEAN) == {
+        "2026-01-13T10:00:00Z": {"pm2_5": 12.5, "pressure_hpa": 1013.25},
+        "2026-01-13T11:00:00Z": {"pm2_5": 0, "pressure_hpa": 1012},
+        "2026-01-13T12:00:00Z": {"pressure_hpa": 1011.5},
+    }
+
+
+SAVED_OTHERWISE = {
+    "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "thousands": CLEAN.replace(",", "\t").replace("1013.25", "1,013.25").replace("1012", "1,012"),
+    "title": "My sensor, January\n\n" + CLEAN,
+    "headings": CLEAN.replace(HEADER, "Time , PM2.5 (µg/m³),Pressure [hPa]"),
+    "repeated header, empty rows": f"{CLEAN}\n,,\n{CLEAN}",
+    "any order": "\n".join([HEADER, ROWS[2], ROWS[0], ROWS[1]]),
+    "day first": CLEAN.replace("2026-01-13", "13/01/2026"),
+    "offsets": CLEAN.replace("10:00", "11:00+01:00")
+    .replace(":00,0", ":00Z,0")
+    .replace(":00,,", ":00Z,,"),
+    "missing marks": CLEAN.replace(",,", ",N/A,") + "2026-01-13 13:00,-999,-999\n",
+}
+
+
+@pytest.mark.parametrize("text", SAVED_OTHERWISE.values(), ids=SAVED_OTHERWISE)
+def test_a_file_saved_another_way_reads_the_same(read, text):
+    assert read(text) == read(CLEAN)
+
+
+def test_a_gzipped_file_reads_the_same(read):
+    assert read(CLEAN, name="air.csv.gz") == read(CLEAN)
+
+
+def test_options_name_what_a_file_does_not(read):
+    text = CLEAN.replace(HEADER, "When,Dust,pressure_hpa").replace("2026-01-13", "26.01.13")
+
+    assert read(text, time_format="%y.%m.%d %H:%M", columns=["time=When", "pm2_5=dust"]) == read(
+        CLEAN
+    )
+
+
+REFUSED = {
+    "swappable": (CLEAN.replace("2026-01-13", "01/02/2026"), "could be swapped.*--time-format"),
+    "damaged": (CLEAN.replace("12.5", "12. Mai"), "line 2: '12. Mai' under pm2_5 is not a number"),
+    "unit": (CLEAN.replace(",101", ",10100"), "impossible for pressure_hpa; check the unit"),
+    "shifted": (CLEAN.replace("12.5", "12,5"), "line 2 has more cells than the header"),
+    "two sensors": (CLEAN + CLEAN.replace("12.5", "30"), "is both 12.5 and 30"),
+    "two stations": ("site,time,pm25\na,2026-01-13,1\nb,2026-01-13,2", "several stations"),
+    "daily": ("date,pm25\n2026-01-13,1\n2026-01-14,2\n2026-01-15,2", "hourly or finer"),
+    "future": (CLEAN.replace("2026", "2126"), "line 2: the time is in the future"),
+    "1.013": ("time;pm25\n2026-01-13 10:00;1.013", "decimals or thousands"),
+    "no header": ("\n".join(ROWS), "--column"),
+    "no rows": (HEADER, "no readings"),
+}
+
+
+@pytest.mark.parametrize(("text", "message"), REFUSED.values(), ids=REFUSED)
+def test_a_doubtful_file_is_refused_with_its_cause(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+def test_local_times_need_a_zone(read):
+    with pytest.raises(InputError, match="--timezone"):
+        read(CLEAN, timezone=None)
+
+
+@pytest.mark.parametrize("direction", [1, -1], ids=["oldest first", "newest first"])
+def test_a_clock_change_neither_loses_nor_doubles_an_hour(read, direction):
+    rows = [f"2025-10-26 0{hour}:00,{value}" for value, hour in enumerate([1, 2, 2, 3])]
+
+    readings = read("\n".join(["time,pm2_5", *rows[::direction]]), "Europe/Oslo")
+
+    assert [(at[11:13], row["pm2_5"]) for at, row in readings.items()] == [
+        ("23", 0), ("00", 1), ("01", 2), ("02", 3),
+    ]  # fmt: skip
+
+
+def test_a_time_that_the_clock_skipped_is_refused(read):
+    with pytest.raises(InputError, match=r"line 2: .* never happened in Europe/Oslo"):
+        read("time,pm2_5\n2025-03-30 02:30,1", "Europe/Oslo")
+
+
+def test_a_beijing_file_has_its_own_zone_and_humidity_from_dew_point(read):
+    first, second = read(BEIJING, None, first_day="2016-01-01", last_day="2016-01-01").items()
+
+    assert first[0] == "2015-12-31T16:00:00Z"
+    assert first[1] == pytest.approx(
+        {"pm2_5": 40, "temperature_c": 20, "humidity_pct": 50.1, "pressure_hpa": 1020.5}, abs=0.1
+    )
+    assert (second[0], second[1]["humidity_pct"]) == ("2016-01-01T15:00:00Z", 100)
+
+
+def test_a_station_is_named_for_its_file_or_folder(tmp_path):
+    (tmp_path / "roof").mkdir()
+    for name in ("roof/1.csv", "roof/2.csv", "school #2.csv"):
+        (tmp_path / name).write_text(CLEAN)
+    paths, options = [tmp_path / "roof", tmp_path / "school #2.csv"], ReadOptions.parse("UTC")
+    fleet = read_fleet(paths, options)
+    store_past(tmp_path / "yard" / "station.db", fleet[0], now_s=2e9)
+
+    (stored,) = read_fleet([tmp_path / "yard" / "station.db"], options)
+
+    assert [past.station for past in (*fleet, stored)] == ["roof", "school _2", "yard"]
+    assert stored.readings.equals(fleet[0].readings)
+
+
+@pytest.mark.parametrize("sensor", ["sds011", "bme280", "pms5003"])
+def test_sensor_community_downloads_give_their_known_hours(tmp_path, sensor):
+    name = f"sensor_community_{sensor}.csv"
+    entries = json.loads(outside_data("samples/expected.json").read_text())
+    (entry,) = (entry for entry in entries if entry["files"] == [name])
+    past = read_station("s", [outside_data(f"samples/{name}")], ReadOptions())
+    store_past(tmp_path / "s.db", past, now_s=2e9)
+
+    sql = f"SELECT {', '.join(entry['values'])} FROM hourly WHERE time = ?"
+    (row,) = query(tmp_path / "s.db", sql, entry["hour"])
+    assert list(row) == pytest.approx(list(entry["values"].values()), abs=0.006)

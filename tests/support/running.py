@@ -1,0 +1,44 @@
+"""Runs the product as its users do."""
+
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+
+AIRFED = [sys.executable, "-Pm", "airfed_cli"]
+
+
+def airfed(*arguments, **variables):
+    command = [*AIRFED, *map(str, arguments)]
+    environment = os.environ | variables
+    return subprocess.run(command, capture_output=True, text=True, env=environment, timeout=300)
+
+
+def airfed_json(*arguments, **variables):
+    result = airfed(*arguments, "--json", **variables)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def query(path, sql, *parameters):
+    with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as connection:
+        return connection.execute(sql, parameters).fetchall()
+
+
+def count(path, view):
+    """Rows in a view, which is 0 until the database has been made."""
+    try:
+        return query(path, f"SELECT count(*) FROM {view}")[0][0]
+    except sqlite3.OperationalError:
+        return 0
+
+
+def wait_until(condition, timeout_s=90):
+    give_up_s = time.monotonic() + timeout_s
+    while not (result := condition()):
+        assert time.monotonic() < give_up_s, "the condition never held"
+        time.sleep(0.02)
+    return result

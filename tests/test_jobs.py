@@ -1,0 +1,53 @@
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from airfed.errors import InputError
+from airfed.federation.job import Job
+from airfed.jobs import built_in_jobs, load_job
+
+
+@pytest.mark.parametrize("name", built_in_jobs())
+def test_only_the_default_job_publishes(name):
+    assert load_job(name).publish == (name == "default")
+
+
+def test_changes_override_a_file_saved_on_windows(tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_bytes(b"\xef\xbb\xbfrounds = 7\r\nseed = 1\r\ntest_from = 2016-03-01\r\n")
+
+    job = load_job(
+        str(path), ["seed=2", "stations=a, b", "compression=none"], ZoneInfo("Asia/Shanghai")
+    )
+
+    assert (job.name, job.rounds, job.seed, job.stations) == ("mine", 7, 2, ("a", "b"))
+    assert job.test_from == datetime(2016, 2, 29, 16, tzinfo=UTC)
+    assert Job.unpack(job.pack()) == job
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("baselin-1", "seed=1", "did you mean 'baseline-1'"),
+        ("absent.toml", "seed=1", "absent.toml: No such file"),
+        ("default", "round=3", "no key 'round'; did you mean 'rounds'"),
+        ("default", "rounds", "KEY=VALUE"),
+        ("default", "rounds=0", "rounds: Input should be greater than or equal to 1"),
+        ("default", "learning_rate=nan", "learning_rate: Input should be a finite number"),
+        ("default", "test_from=2016", "test_from: write a date"),
+        ("default", "model=big", "no model 'big'; choose from change-1x128"),
+        ("default", "strategy=magic", "'magic' is not installed; choose from fedavg"),
+        ("default", "validation_fraction=0", "patience needs validation data"),
+    ],
+)
+def test_a_bad_job_is_refused_with_its_cause(name, change, message):
+    with pytest.raises(InputError, match=message):
+        load_job(name, [change])
+
+
+def test_an_empty_file_is_not_taken_for_the_defaults(tmp_path):
+    (tmp_path / "job.toml").touch()
+
+    with pytest.raises(InputError, match="sets nothing"):
+        load_job(str(tmp_path / "job.toml"))
