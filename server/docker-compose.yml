@@ -19,12 +19,14 @@ services:
       args:
         SERVICE: aggregator
     restart: unless-stopped
+    # It reaches the broker at the published port, so the engine needs no DNS of its own.
+    network_mode: host
     depends_on:
       - broker
     env_file:
       - fleet/aggregator.env
     environment:
-      AIRFED_BROKER_URL: mqtts://broker:8883
+      AIRFED_BROKER_URL: mqtts://127.0.0.1:8883
     volumes:
       - aggregator-data:/data
 

@@ -47,6 +47,9 @@ def test_a_station_and_the_server_complete_a_round(engine, station, server, tmp_
     project, port = f"airfed-{secrets.token_hex(3)}", free_port()
     init_fleet(tmp_path / "fleet", LOOPBACK, port)
     server["services"]["broker"]["ports"] = [f"{LOOPBACK}:{port}:8883"]
+    server["services"]["aggregator"]["environment"]["AIRFED_BROKER_URL"] = (
+        f"mqtts://{LOOPBACK}:{port}"
+    )
     del station["services"]["acquisition"]["devices"]
     # The station finds the server as a real one would: at its published port.
     station["services"]["client"]["network_mode"] = "host"

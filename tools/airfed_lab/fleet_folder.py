@@ -10,8 +10,8 @@ from airfed.wire.endpoint import Endpoint
 from airfed.wire.identity import Identity
 from airfed_lab.authority import Authority
 
-# The broker's name within server/docker-compose.yml, and on its own machine.
-_LOCAL_NAMES = ("broker", "localhost", "127.0.0.1")
+# The aggregator is on the broker's own machine, and calls it by these.
+_LOCAL_NAMES = ("localhost", "127.0.0.1")
 
 _MOSQUITTO_CONF = f"""\
 # Paths are relative, so start Mosquitto in this folder.

@@ -22,6 +22,9 @@ from airfed.wire.endpoint import Endpoint
 from airfed.wire.identity import Identity
 
 log = logging.getLogger(__name__)
+# Of all that paho logs, only an exception in a callback is not reported as an event already.
+_paho_log = log.getChild("paho")
+_paho_log.addFilter(lambda record: "Caught exception" in record.msg)
 
 _KEEPALIVE_S = 60
 _LONGEST_RETRY_S = 60
@@ -78,7 +81,7 @@ class Link:
         client.reconnect_delay_set(max_delay=_LONGEST_RETRY_S)
         # Otherwise an exception in a callback ends the network thread without a word.
         client.suppress_exceptions = True
-        client.enable_logger(log)
+        client.enable_logger(_paho_log)
         client.on_socket_open = self._on_socket_open
         client.on_connect = self._on_connect
         client.on_connect_fail = self._on_connect_fail
