@@ -26,11 +26,11 @@ class Recorder:
     def add(self, reading: Reading) -> None:
         self._held.append(reading)
 
-    def commit(self) -> None:
+    def commit(self, timeout_s: float) -> None:
         if not self._held:
             return
         try:
-            with self._database.write() as connection:
+            with self._database.write(timeout_s) as connection:
                 readings.add(connection, self._series, self._held)
         except StoreError as error:
             log.error("%d readings are not stored yet: %s", len(self._held), error)

@@ -25,6 +25,9 @@ from airfed_acquisition.sampler import Sampler
 
 log = logging.getLogger(__name__)
 
+# A container is killed 10 s after it is told to stop.
+_LAST_COMMIT_S = 9
+
 
 class AcquisitionSettings(StationSettings):
     """Which sensors to read."""
@@ -61,10 +64,11 @@ def serve(
                         recorder.add(reading)
                     sample_due_s = _next(sample_due_s, settings.sample_seconds, clock)
                 if clock.monotonic() >= commit_due_s:
-                    recorder.commit()
+                    # A long import must not cost a sample; the readings can wait.
+                    recorder.commit(timeout_s=settings.sample_seconds / 2)
                     commit_due_s = _next(commit_due_s, settings.commit_seconds, clock)
         finally:
-            recorder.commit()
+            recorder.commit(_LAST_COMMIT_S)
 
 
 def _next(due_s: float, period_s: float, clock: Clock) -> float:

@@ -5,7 +5,6 @@ from airfed.air.simulated import SimulatedAir
 from airfed.clock import HOUR_S, WEEK_S
 from airfed.errors import InputError
 from airfed.forecasting.preprocess import preprocess
-from airfed.store.database import Database
 from airfed.store.lock import write_lock
 from airfed.store.station.readings import Series
 from airfed_acquisition.bus import open_i2c
@@ -70,13 +69,13 @@ def test_particulates_are_flagged_for_their_first_30_seconds(clock):
 
 
 def test_readings_outlast_a_locked_database(station):
-    recorder = Recorder(Database(station.path, timeout_s=0.01), Series("i2c", "boot"))
+    recorder = Recorder(station, Series("i2c", "boot"))
     recorder.add(Reading(100, pm2_5=1))
     with write_lock(station.path, 1):
-        recorder.commit()
+        recorder.commit(timeout_s=0.01)
     recorder.add(Reading(100, pm2_5=2))
-    recorder.commit()
-    recorder.commit()
+    recorder.commit(timeout_s=0.01)
+    recorder.commit(timeout_s=0.01)
 
     assert query(station.path, "SELECT sequence, pm2_5 FROM reading") == [(1, 1), (2, 2)]
 

@@ -155,3 +155,18 @@ def test_sensor_community_downloads_give_their_known_hours(tmp_path, sensor):
     sql = f"SELECT {', '.join(entry['values'])} FROM hourly WHERE time = ?"
     (row,) = query(tmp_path / "s.db", sql, entry["hour"])
     assert list(row) == pytest.approx(list(entry["values"].values()), abs=0.006)
+
+
+def test_a_station_needs_pm2_5(tmp_path):
+    (tmp_path / "weather.csv").write_text("time,pressure_hpa\n2026-01-13T10:00Z,1013")
+
+    with pytest.raises(InputError, match=r"weather\.csv has no PM2\.5"):
+        read_fleet([tmp_path / "weather.csv"], ReadOptions())
+
+
+def test_a_few_repeated_times_are_averaged(read):
+    rows = [f"2026-01-13 10:{minute:02},4" for minute in [*range(30), 0]]
+
+    readings = read("\n".join(["time,pm2_5", *rows]) + "0")
+
+    assert (len(readings), readings["2026-01-13T10:00:00Z"]) == (30, {"pm2_5": 22})

@@ -28,7 +28,8 @@ class ReplayedAir:
             raise InputError(f"AIRFED_REPLAY_FILE: {path} holds no hours")
         self._hours = [int(row[0]) for row in rows]
         self._air: list[Air] = []
-        held = Air()
+        _, *columns = zip(*rows, strict=True)
+        held = Air(*(next((v for v in column if v is not None), None) for column in columns))
         for _, *values in rows:
             held = Air(
                 *(old if new is None else new for old, new in zip(held, values, strict=True))

@@ -12,16 +12,16 @@ from sqlalchemy.exc import DBAPIError, IntegrityError, ProgrammingError
 from airfed.errors import StoreError
 from airfed.store.lock import write_lock
 
+_TIMEOUT_S = 60
 _WAL_LIMIT_BYTES = 16 * 1024 * 1024
 
 
 class Database:
     """Use `airfed.store.opening` to get one with the right tables."""
 
-    def __init__(self, path: Path, *, read_only: bool = False, timeout_s: float = 60) -> None:
+    def __init__(self, path: Path, *, read_only: bool = False) -> None:
         self.path = path
         self._read_only = read_only
-        self._timeout_s = timeout_s
         self._engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool)
 
     def __enter__(self) -> Self:
@@ -45,11 +45,11 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
+    def write(self, timeout_s: float = _TIMEOUT_S) -> Iterator[Connection]:
         """One transaction, which is on disk by the time the block ends."""
         with (
             self._plain_errors(),
-            write_lock(self.path, self._timeout_s),
+            write_lock(self.path, timeout_s),
             self._engine.begin() as connection,
         ):
             connection.exec_driver_sql("BEGIN IMMEDIATE")
@@ -59,7 +59,7 @@ class Database:
         """Switch the file to WAL mode for good, so that readers never block the logger."""
         with (
             self._plain_errors(),
-            write_lock(self.path, self._timeout_s),
+            write_lock(self.path, _TIMEOUT_S),
             self._engine.connect() as connection,
         ):
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
@@ -68,7 +68,7 @@ class Database:
         connection = sqlite3.connect(
             f"{self.path.resolve().as_uri()}?mode={'ro' if self._read_only else 'rwc'}",
             uri=True,
-            timeout=self._timeout_s,
+            timeout=_TIMEOUT_S,
             isolation_level=None,  # Else the driver leaves reads and DDL outside transactions.
             check_same_thread=False,
         )

@@ -155,6 +155,8 @@ class Link:
             self._report("it hung up on connecting; check the URL's scheme and AIRFED_IDENTITY")
 
     def _on_message(self, _client: mqtt.Client, _data: None, chunk: mqtt.MQTTMessage) -> None:
+        if not self._subscribed:
+            return  # A broker may deliver before it acknowledges, but `Connected` must come first.
         try:
             data = self._assemblers[chunk.topic].add(bytes(chunk.payload))
             self._receiving_until_s = 0.0 if data else time.monotonic() + _STALLED_AFTER_S

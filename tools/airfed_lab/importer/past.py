@@ -47,7 +47,14 @@ def read_fleet(paths: Sequence[Path], options: ReadOptions) -> list[Past]:
         if name in named:
             raise InputError(f"{named[name]} and {path} would both be station {name!r}; rename one")
         named[name] = path
-    return [read_station(name, [path], options) for name, path in named.items()]
+    fleet = [read_station(name, [path], options) for name, path in named.items()]
+    for past in fleet:
+        if past.readings["pm2_5"].isna().all():
+            raise InputError(
+                f"{named[past.station]} has no PM2.5 in the days chosen; "
+                "if one station has several files, put them in a folder"
+            )
+    return fleet
 
 
 def read_station(station: str, paths: Sequence[Path], options: ReadOptions) -> Past:
