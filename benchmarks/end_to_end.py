@@ -1,0 +1,100 @@
+"""Times the commands as users call them, and prints the table in docs/results.md.
+
+The rows on real data need AIRFED_TEST_DATA; docs/development.md says what goes there.
+"""
+
+import os
+import platform
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tests.support.running import airfed, airfed_json
+
+REPEATS = 3
+
+
+def timed(label, command):
+    """`command` gets an empty folder, and returns a job's summary or None."""
+    seconds = []
+    for _ in range(REPEATS):
+        with tempfile.TemporaryDirectory() as folder:
+            started_s = time.perf_counter()
+            summary = command(Path(folder))
+            seconds.append(time.perf_counter() - started_s)
+    figures = [""] * 4
+    if isinstance(summary, dict) and "rounds" in summary:
+        traffic, test = summary["bytes_per_station"], summary["test"]
+        figures = [
+            summary["rounds"],
+            f"{1000 * summary['round_seconds_median']:.0f}",
+            f"{traffic['up'] / 1e6:.2f} / {traffic['down'] / 1e6:.2f}",
+            f"{test['mse'] / test['persistence_mse']:.2f}",
+        ]
+    print("|", " | ".join(map(str, [label, f"{statistics.median(seconds):.1f}", *figures])), "|")
+
+
+def write_readings(path, rows):
+    """Random readings, one every 10 s."""
+    random = np.random.default_rng(0)
+    columns = {
+        "pm2_5": 20,
+        "pm10": 30,
+        "temperature_c": 15,
+        "humidity_pct": 60,
+        "pressure_hpa": 1000,
+    }
+    table = pd.DataFrame(
+        {name: random.normal(mean, 3, rows).round(2) for name, mean in columns.items()}
+    )
+    table.index = pd.date_range("2025-01-01", periods=rows, freq="10s", tz="UTC", name="time")
+    table.to_csv(path)
+
+
+def on_real_data(files):
+    data = [f"--data={file}" for file in files]
+    month = [*data[:3], "--from=2016-01-01", "--to=2016-01-31"]
+    for job in ("default", "baseline-1"):
+        timed(
+            f"`demo`, `{job}`, Beijing month",
+            lambda folder, job=job: airfed_json("demo", *month, "--job", job, "--dir", folder),
+        )
+    timed(
+        "`simulate`, `baseline-1`, Beijing month",
+        lambda _: airfed_json("simulate", *month, "--job=baseline-1"),
+    )
+    timed(
+        "`simulate`, `default`, 2 rounds, all of Beijing",
+        lambda _: airfed_json("simulate", *data, "--set=rounds=2"),
+    )
+    timed(
+        "`import`, one Beijing file (35,064 rows)",
+        lambda folder: airfed_json("import", files[0], "--db", folder / "s.db"),
+    )
+
+
+def main():
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
+    print("| Command | Seconds | Rounds | ms a round | MB up / down | MSE over persistence's |")
+    print("|---|--:|--:|--:|--:|--:|")
+    timed("`--help`", lambda _: airfed("--help").check_returncode())
+    timed("`demo`, simulated air", lambda folder: airfed_json("demo", "--dir", folder))
+    beijing = Path(os.environ.get("AIRFED_TEST_DATA", "."), "data", "beijing")
+    if files := sorted(beijing.glob("*.csv")):
+        on_real_data(files)
+    with tempfile.TemporaryDirectory() as scratch:
+        write_readings(large := Path(scratch, "large.csv"), 1_000_000)
+        timed(
+            "`import`, a million random rows",
+            lambda folder: airfed_json("import", large, "--db", folder / "s.db"),
+        )
+    if not files:
+        print("\nThe rows on real data were left out: AIRFED_TEST_DATA has no data/beijing.")
+
+
+if __name__ == "__main__":
+    main()
