@@ -6,7 +6,7 @@ from collections.abc import Callable
 from sqlalchemy import Connection
 
 from airfed.clock import Clock
-from airfed.errors import InputError
+from airfed.errors import InputError, StoreError
 from airfed.federation import tensors
 from airfed.federation.coordinator import Coordinator, Effects
 from airfed.federation.messages import End, Hello, Message, Progress, Query, RollCall, Submission
@@ -48,8 +48,7 @@ class Aggregator:
         self._coordinator = None
 
     def tick(self) -> None:
-        if self._coordinator:
-            self._apply(self._coordinator.state, self._coordinator.tick(self._clock.monotonic()))
+        self._step(Coordinator.tick)
 
     def receive(self, topic: str, message: Message) -> None:
         if station := topics.sender_of(topic):
@@ -65,9 +64,19 @@ class Aggregator:
             self._send(topics.down(station), End(run=message.run))
         if isinstance(message, Hello) and publication and message.publication != publication.run:
             self._send(topics.down(station), publication)
-        if coordinator:
-            effects = coordinator.receive(station, message, self._clock.monotonic())
-            self._apply(coordinator.state, effects)
+        self._step(lambda coordinator, now_s: coordinator.receive(station, message, now_s))
+
+    def _step(self, event: Callable[[Coordinator, float], Effects]) -> None:
+        if (coordinator := self._coordinator) is None:
+            return
+        try:
+            self._apply(coordinator.state, event(coordinator, self._clock.monotonic()))
+        except StoreError:
+            raise
+        except Exception as error:
+            # A strategy or task would fail the same way after every restart, and block the queue.
+            log.exception("run %s cannot go on", coordinator.state.run)
+            self._apply(coordinator.state, Effects(failure=f"on the aggregator: {error!r}"))
 
     def _submit(self, submission: Submission) -> None:
         if not (submission.run and submission.model and tensors.all_finite(submission.model)):
@@ -118,7 +127,9 @@ class Aggregator:
         if effects.result:
             reports, metrics = rounds.of_run(connection, state.run), task_for(state.job).metrics
             summary = summarise(state.run, state.job, effects.result, reports, metrics)
-            runs.finish(connection, summary, effects.result.model, state.job.publish)
+            # Round 0 is the first weights, which no round managed to improve on.
+            publish = state.job.publish and summary.model_round > 0
+            runs.finish(connection, summary, effects.result.model, publish)
         elif effects.failure:
             runs.fail(connection, state.run, effects.failure)
         else:

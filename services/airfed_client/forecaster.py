@@ -62,7 +62,7 @@ class Forecaster:
 
         verdict = None
         if offer and candidate:
-            verdict = self._check(candidate, offer.trained_until, this_hour)
+            verdict = self._check(candidate, in_use, offer.trained_until, this_hour)
             in_use = candidate if verdict.status == "adopted" else in_use
         made = None
         if last_hour is not None and this_hour - last_hour <= _FRESH_HOURS:
@@ -74,23 +74,34 @@ class Forecaster:
                 forecasts.replace(connection, made, self._clock.time())
         self._handled = news
 
-    def _check(self, candidate: Publication, trained_until: int, this_hour: int) -> _Verdict:
-        """Adopt a model only if it matches persistence on recent hours that it did not train on."""
+    def _check(
+        self, candidate: Publication, in_use: Publication | None, trained_until: int, this_hour: int
+    ) -> _Verdict:
+        """A model must beat persistence and the one in use, on hours that it did not train on."""
         history = History.load(self._database, this_hour - _CHECK_HOURS - INPUT_HOURS, this_hour)
         starts = history.starts_between(trained_until, this_hour)
-        if len(starts) < _FEWEST_CHECK_WINDOWS:
-            log.info("%s waits for more hours to be checked on", _label(candidate))
+        score = self._score(candidate, history, starts)
+        if not score.count:
+            log.info("%s cannot be checked yet", _label(candidate))
             return _Verdict("waiting", Score())
-        try:
-            task, examples, outputs = self._run(candidate, history, starts)
-        except AirfedError as error:
-            log.error("cannot check %s: %s", _label(candidate), error)
-            return _Verdict("waiting", Score())
-        score = task.score(outputs, examples)
-        status: models.Status = "adopted" if score.error_sum <= score.reference_sum else "rejected"
-        errors = f"MSE {score.error:.1f} here, against persistence's {score.reference_error:.1f}"
+        to_beat = score.reference_sum
+        if in_use and (rival := self._score(in_use, history, starts)).count:
+            to_beat = min(to_beat, rival.error_sum)
+        status: models.Status = "adopted" if score.error_sum < to_beat else "rejected"
+        errors = f"MSE {score.error:.1f} here, with {to_beat / score.count:.1f} to beat"
         log.info("%s %s: %s", status, _label(candidate), errors)
         return _Verdict(status, score)
+
+    def _score(self, publication: Publication, history: History, starts: Array) -> Score:
+        """Empty if there are too few windows, or the model cannot be run."""
+        if len(starts) < _FEWEST_CHECK_WINDOWS:
+            return Score()
+        try:
+            task, examples, outputs = self._run(publication, history, starts)
+        except AirfedError as error:
+            log.error("cannot score %s: %s", _label(publication), error)
+            return Score()
+        return task.score(outputs, examples)
 
     def _forecast(self, in_use: Publication | None, last_hour: int) -> Forecast:
         start = last_hour - INPUT_HOURS + 1

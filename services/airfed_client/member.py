@@ -3,8 +3,10 @@
 import logging
 from collections.abc import Callable
 
-from airfed.clock import Clock
-from airfed.federation.messages import Message, Publication
+from sqlalchemy import Connection
+
+from airfed.clock import Clock, hour_of
+from airfed.federation.messages import Message
 from airfed.federation.participant import Effects, Enrolment, Participant
 from airfed.federation.work import Work
 from airfed.forecasting.task import ForecastTask
@@ -58,15 +60,19 @@ class Member:
             if effects.update and enrolment:
                 participation.add_round(connection, enrolment, effects.update, self._clock.time())
             if effects.publication:
-                trained_until = _trained_until(effects.publication, enrolment)
+                trained_until = self._trained_until(connection, effects.publication.run)
                 models.offer(connection, effects.publication, trained_until)
 
-
-def _trained_until(publication: Publication, enrolment: Enrolment | None) -> int:
-    if enrolment is None or enrolment.run != publication.run or not enrolment.samples:
-        return 0
-    task = task_for(enrolment.job)
-    return task.trained_until(enrolment.data) if isinstance(task, ForecastTask) else 0
+    def _trained_until(self, connection: Connection, run: str) -> int:
+        enrolment = self.participant.enrolment
+        if not participation.trained_in(connection, run):
+            return 0
+        if enrolment and enrolment.run == run and enrolment.samples:
+            task = task_for(enrolment.job)
+            if isinstance(task, ForecastTask):
+                return task.trained_until(enrolment.data)
+        # The run's data is no longer held, so only hours still to come are surely unseen.
+        return hour_of(self._clock.time())
 
 
 def _log_enrolment(enrolment: Enrolment) -> None:

@@ -4,8 +4,8 @@ import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing
-from typing import Any, NamedTuple
+from contextlib import ExitStack
+from typing import NamedTuple
 
 from airfed.clock import SYSTEM_CLOCK, Clock
 from airfed.errors import TrainingError
@@ -31,6 +31,7 @@ _KEEP_WORKER_S = 900
 
 class _Worked(NamedTuple):
     work: Work
+    unwanted: threading.Event
     outcome: Future[Outcome]
 
 
@@ -48,9 +49,11 @@ def serve(settings: ClientSettings, stop: threading.Event, clock: Clock = SYSTEM
         database = stack.enter_context(
             open_database(settings.database_path, "station", long_lived=True)
         )
+        worker = Worker(stop)
+        stack.callback(worker.rest)
         # One thread, so that training and forecasting take turns at the worker.
         background = stack.enter_context(ThreadPoolExecutor(max_workers=1))
-        worker = stack.enter_context(closing(Worker()))
+        stack.callback(stop.set)  # After an error too, the worker must not be waited for.
         link = None
         if settings.broker_url:
             subscriptions = [topics.EVERYONE, topics.down(settings.station)]
@@ -83,7 +86,7 @@ class _Client:
         self._clock = clock
         self._member = Member(settings.station, database, clock, self._send, self._start_work)
         self._forecaster = Forecaster(database, worker.predict, clock)
-        self._pending_work: Future[Any] | None = None
+        self._unwanted = threading.Event()
         self._refresh_due_s = self._keep_worker_until_s = clock.monotonic()
         self._heartbeat_due_s = clock.monotonic() + _HEARTBEAT_S
 
@@ -110,7 +113,9 @@ class _Client:
                 log.error("%s; trying again", cause)
             case Received(_, message):
                 self._member.apply(participant.receive(message))
-            case _Worked(work, outcome) if not outcome.cancelled():
+                if not participant.run:
+                    self._unwanted.set()
+            case _Worked(work, unwanted, outcome) if not unwanted.is_set():
                 try:
                     effects = participant.complete(work, outcome.result())
                 except TrainingError as error:
@@ -126,11 +131,11 @@ class _Client:
             self._link.send(topics.up(self._settings.station), message)
 
     def _start_work(self, enrolment: Enrolment, work: Work) -> None:
-        if self._pending_work:
-            self._pending_work.cancel()  # If it has not begun, its round has passed.
+        self._unwanted.set()  # Any earlier work is for a round that has passed.
+        unwanted = self._unwanted = threading.Event()
         self._keep_worker_until_s = self._clock.monotonic() + _KEEP_WORKER_S
-        self._pending_work = self._background.submit(self._worker.do, enrolment, work)
-        self._pending_work.add_done_callback(lambda done: self._post(_Worked(work, done)))
+        outcome = self._background.submit(self._worker.do, enrolment, work, unwanted)
+        outcome.add_done_callback(lambda done: self._post(_Worked(work, unwanted, done)))
 
     def _refresh(self) -> None:
         self._forecaster.refresh()

@@ -3,6 +3,7 @@
 import threading
 
 from airfed.clock import SYSTEM_CLOCK, Clock
+from airfed.service import outlasting_store_errors
 from airfed.settings import StationSettings
 from airfed.store.opening import open_database
 from airfed.store.station import system
@@ -19,6 +20,6 @@ def serve(settings: StationSettings, stop: threading.Event, clock: Clock = SYSTE
         wait_s = min(_FIRST_SAMPLE_S, settings.commit_seconds)
         while not stop.wait(wait_s):
             sample = probe.sample(clock.time())
-            with database.write() as connection:
+            with outlasting_store_errors(), database.write() as connection:
                 system.add(connection, sample)
             wait_s = settings.commit_seconds

@@ -5,6 +5,7 @@ import threading
 
 from airfed.clock import SYSTEM_CLOCK, Clock, hour_of
 from airfed.forecasting.preprocess import preprocess
+from airfed.service import outlasting_store_errors
 from airfed.settings import StationSettings
 from airfed.store.opening import open_database
 
@@ -18,6 +19,7 @@ def serve(settings: StationSettings, stop: threading.Event, clock: Clock = SYSTE
     with open_database(settings.database_path, "station", long_lived=True) as database:
         while not stop.is_set():
             settled_s = clock.time() - settings.commit_seconds - _GRACE_S
-            if count := preprocess(database, hour_of(settled_s)):
-                log.info("hours summarised: %d", count)
+            with outlasting_store_errors():
+                if count := preprocess(database, hour_of(settled_s)):
+                    log.info("hours summarised: %d", count)
             stop.wait(settings.poll_seconds)

@@ -9,6 +9,7 @@ from typing import Protocol
 HOUR_S = 3600
 DAY_S = 24 * HOUR_S
 WEEK_S = 7 * DAY_S
+END_OF_TIME = 2**31  # An hour that never comes.
 
 
 class Clock(Protocol):

@@ -5,13 +5,13 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 from typing import Generic, TypeVar
 
 from airfed.clock import DAY_S
-from airfed.errors import AirfedError
+from airfed.errors import AirfedError, StoreError
 from airfed.settings import Settings
 
 S = TypeVar("S", bound=Settings)
@@ -39,6 +39,15 @@ def run_service(settings_type: type[S], serve: Callable[[S, threading.Event], No
     except AirfedError as error:
         log.error("%s", error)
         sys.exit(2)
+
+
+@contextmanager
+def outlasting_store_errors() -> Iterator[None]:
+    """For a step that can simply be tried again later, when the database is busy or full."""
+    try:
+        yield
+    except StoreError as error:
+        log.error("%s", error)
 
 
 def _stop_when_stdin_closes(stop: threading.Event) -> None:

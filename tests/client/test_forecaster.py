@@ -12,7 +12,7 @@ from tests.support.running import query
 from tests.support.stations import add_hours
 
 HOURS = 100
-GOOD, BAD = 1, -1
+GOOD = 1
 
 
 def predict(job, model, inputs):
@@ -67,8 +67,9 @@ def test_a_model_that_beats_persistence_is_adopted(forecaster, station):
     assert latest(station) == ([100, 101, 102, 103], "direct-1x32@aaaaaaaa")
 
 
-def test_a_model_that_loses_does_not_replace_the_one_in_use(forecaster, station):
-    for run, slope in (("a", GOOD), ("b", BAD)):
+@pytest.mark.parametrize("worse", [-1, 0, 0.5], ids=["bad", "as persistence", "half as good"])
+def test_a_model_that_loses_does_not_replace_the_one_in_use(forecaster, station, worse):
+    for run, slope in (("a", GOOD), ("b", worse)):
         publish(station, run, slope)
         forecaster.refresh()
 
@@ -111,3 +112,10 @@ def test_a_dead_worker_costs_the_model_but_not_the_forecast(forecaster, station,
 
     assert latest(station) == ([7] * 4, "persistence")
     assert "SIGILL" in caplog.text
+
+
+def test_a_model_that_loses_to_persistence_is_not_adopted(forecaster, station):
+    publish(station, "a", -GOOD)
+    forecaster.refresh()
+
+    assert latest(station) == ([99] * 4, "persistence")

@@ -1,9 +1,11 @@
 import signal
 import subprocess
+import time
 
 import psutil
 import pytest
 
+from airfed.clock import HOUR_S, hour_of, utc_text
 from tests.support.needs import outside_data, program
 from tests.support.running import AIRFED, airfed, airfed_json, count, query, wait_until
 from tests.support.stations import simulated_past
@@ -25,9 +27,12 @@ def test_the_demo_shows_labelled_results_and_fills_every_view(tmp_path):
 
 
 def test_demo_and_simulate_end_with_the_same_model(tmp_path):
-    arguments = ["--job", "baseline-1", "--set", "rounds=4", "--set", "test_from=2026-02-26"]
+    # The files reach into the current hour, as a live logger's would.
+    until_hour = hour_of(time.time()) + 1
+    test_from = utc_text((until_hour - 72) * HOUR_S)
+    arguments = ["--job", "baseline-1", "--set", "rounds=4", "--set", f"test_from={test_from}"]
     for name, hours in (("north", 300), ("south [2]", 450), ("new", 30)):
-        air = simulated_past(name, hours).readings.drop(columns="pm1_0")
+        air = simulated_past(name, hours, until_hour).readings.drop(columns="pm1_0")
         air.to_csv(tmp_path / f"{name}.csv", index_label="time")
         arguments += ["--data", tmp_path / f"{name}.csv"]
 

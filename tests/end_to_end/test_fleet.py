@@ -161,3 +161,14 @@ def test_a_run_that_cannot_start_tells_its_operator_why(fleet):
 
     assert result.returncode == 2
     assert "no station accepted\n  new: too little data" in result.stderr
+
+
+def test_a_run_that_timed_out_does_not_hold_up_the_next(fleet):
+    fleet.add_station("slow", 2000)
+    endless = ["stations=slow", "epochs=1000", "batch_size=1", "deadline_s=1.5"]
+    options = [f"--set={change}" for change in endless]
+
+    failed = airfed("train", *options, **fleet.broker.variables("operator"))
+
+    assert "slow: no reply before the deadline" in failed.stderr
+    assert fleet.train("baseline-1", "rounds=1", "deadline_s=20")["rounds"] == 1

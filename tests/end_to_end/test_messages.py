@@ -115,5 +115,8 @@ def test_train_without_a_broker_says_so():
 
 
 def test_train_without_an_aggregator_says_so():
-    with embedded_broker() as broker, pytest.raises(BrokerError, match="no aggregator answered"):
+    with (
+        embedded_broker() as broker,
+        pytest.raises(BrokerError, match="no aggregator took the job"),
+    ):
         submit_and_follow(submission_of(Job()), broker, None, print, patience_s=2)

@@ -34,7 +34,7 @@ def test_evaluation_needs_no_download_of_its_own():
     federation, orders = ToyFederation(THREE, rounds=3), []
 
     def note_orders():
-        _, recipient, data = federation.in_flight[0]
+        _, recipient, data = federation.in_flight[0] if federation.in_flight else [None] * 3
         if recipient == "a" and isinstance(message := unpack_message(data), Order):
             orders.append((message.goal, "whole" if message.model else "step"))
 
@@ -54,6 +54,8 @@ def test_loss_repeats_disorder_and_restarts_change_nothing(random):
             federation.restart_server()
         elif chance < 0.06:
             federation.restart_station(name)
+        elif name in federation.working and random.random() < 0.3:
+            federation.finish_work(name)
         elif not queue:
             federation.heartbeat(name)
         else:
@@ -195,3 +197,28 @@ def test_patience_keeps_the_model_that_validates_best(rounds, errors, trained, k
     assert (len(federation.reports), federation.result.model_round) == (trained, kept)
     assert final_hash(federation) == federation.reports[kept - 1].model_sha256
     assert federation.result.tests.keys() == THREE.keys()
+
+
+def test_a_named_station_that_never_answers_is_reported():
+    federation = ToyFederation(THREE, rounds=1)
+    federation.silent.add("b")
+
+    assert federation.run().result.declined == {"b": "no answer"}
+
+
+def test_missing_test_scores_are_asked_for_again_and_then_named():
+    federation = ToyFederation(THREE, rounds=1, min_stations=3, deadline_s=100).run_to_round(2)
+    federation.silent.add("b")
+    federation.run()
+
+    assert (federation.now_s, federation.result.untested) == (300, ["b"])
+
+
+def test_a_station_whose_work_fails_leaves_and_costs_no_deadline():
+    federation = ToyFederation(THREE, rounds=2)
+    federation.run(until=lambda: "b" in federation.working)
+    effects = federation.participants["b"].abandon(federation.working.pop("b"), "SIGILL")
+    federation.deliver("b", SERVER, effects.send[0].pack())
+    federation.run()
+
+    assert (federation.now_s, federation.result.declined) == (0, {"b": "SIGILL"})

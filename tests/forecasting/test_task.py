@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from airfed.clock import HOUR_S
+from airfed.errors import RunError
 from airfed.federation.job import Job
 from airfed.forecasting.task import ForecastTask
 from airfed.jobs import load_job
@@ -98,3 +99,10 @@ def test_the_test_period_changes_no_weight():
     assert first.model_round > 0
     assert first.model_sha256 == second.model_sha256
     assert first.test != second.test
+
+
+def test_a_simulated_station_can_miss_its_deadline():
+    job = load_job("default", ["stations=a", "deadline_s=1e-9"])
+
+    with pytest.raises(RunError, match="a: no reply before the deadline"):
+        simulate(job, [simulated_past("a", 200)])

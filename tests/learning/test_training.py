@@ -1,6 +1,4 @@
-import os
-import signal
-from contextlib import closing
+from threading import Event
 
 import psutil
 import pytest
@@ -67,23 +65,46 @@ def test_the_rate_decays_each_round(data):
 
 def test_divergence_is_an_error_and_not_an_update(data):
     with pytest.raises(TrainingError, match="lower the job's learning_rate"):
-        Trainer(Network(JOB.changed(optimizer="sgd", learning_rate=1e30)), data).do(work())
+        Trainer(Network(JOB.changed(optimizer="sgd", learning_rate=1000, epochs=9)), data).do(
+            work()
+        )
 
 
-def test_the_worker_gives_the_same_result_even_after_being_killed(data, caplog):
-    enrolment, expected = (
-        Enrolment(run="run", job=JOB, data=data),
-        trained(Trainer(Network(JOB), data)),
-    )
-    with closing(Worker()) as worker:
-        assert tensors.sha256(worker.do(enrolment, work()).model) == expected
-        os.kill(worker.pid, signal.SIGKILL)
+@pytest.fixture
+def worker():
+    worker = Worker(stop=Event())
+    yield worker
+    worker.rest()
 
-        assert tensors.sha256(worker.do(enrolment, work()).model) == expected
-        assert "killed by SIGKILL" in caplog.text
-        with pytest.raises(TrainingError, match="do not fit the model"):
-            worker.do(enrolment, work(model={}))
 
-        pid = worker.pid
-        worker.rest()
-        assert not psutil.pid_exists(pid)
+def workers():
+    children = psutil.Process().children()
+    return [child for child in children if "airfed.learning.worker_process" in child.cmdline()]
+
+
+def test_the_worker_gives_the_same_result_even_after_being_killed(data, worker, caplog):
+    enrolment = Enrolment(run="run", job=JOB, data=data)
+    first = worker.do(enrolment, work(), Event())
+    (process,) = workers()
+    process.kill()
+    second = worker.do(enrolment, work(), Event())
+
+    expected = trained(Trainer(Network(JOB), data))
+    assert tensors.sha256(first.model) == tensors.sha256(second.model) == expected
+    assert "killed by SIGKILL" in caplog.text
+
+
+def test_the_worker_passes_on_why_work_cannot_be_done(data, worker):
+    with pytest.raises(TrainingError, match="do not fit the model"):
+        worker.do(Enrolment(run="run", job=JOB, data=data), work(model={}), Event())
+
+
+def test_work_that_is_no_longer_wanted_ends_the_worker(data, worker):
+    endless = Enrolment(run="run", job=JOB.changed(epochs=1000, batch_size=1), data=data)
+    unwanted = Event()
+    worker.do(endless, work(goal="validate"), unwanted)
+    unwanted.set()
+
+    with pytest.raises(TrainingError, match="called off"):
+        worker.do(endless, work(), unwanted)
+    assert workers() == []

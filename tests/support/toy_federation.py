@@ -32,6 +32,7 @@ class ToyFederation:
         self.job = Job(**{"stations": tuple(stations), "min_samples": 1} | job)
         self.now_s = 0.0
         self.in_flight = deque()
+        self.working = {}
         self.silent = set()
         self.reports, self.contributions, self.trainings = [], [], []
         self.result = self.failure = None
@@ -51,6 +52,7 @@ class ToyFederation:
         self._apply_server(self.coordinator.start())
 
     def restart_station(self, name):
+        self.working.pop(name, None)
         stored = self._stored[name]
         records = [kind.unpack(stored[kind]) for kind in (Enrolment, Position) if kind in stored]
         self.participants[name] = Participant(name, *records)
@@ -63,6 +65,10 @@ class ToyFederation:
     def heartbeat(self, name):
         self._apply_station(name, self.participants[name].hello())
 
+    def finish_work(self, name):
+        work = self.working.pop(name)
+        self._apply_station(name, self.participants[name].complete(work, self.work(work)))
+
     def deliver(self, sender, recipient, data):
         if self.ended or sender in self.silent or recipient in self.silent:
             return
@@ -73,10 +79,12 @@ class ToyFederation:
             self._apply_station(recipient, self.participants[recipient].receive(message))
 
     def run(self, until=lambda: False):
-        """Deliver in order, and let time pass only when nothing is in flight."""
+        """Deliver in order, and let time pass only when nothing is in flight or being worked on."""
         while not (self.ended or until()):
             if self.in_flight:
                 self.deliver(*self.in_flight.popleft())
+            elif self.working:
+                self.finish_work(next(iter(self.working)))
             else:
                 self.now_s = self.coordinator.deadline_s
                 self._apply_server(self.coordinator.tick(self.now_s))
@@ -118,4 +126,4 @@ class ToyFederation:
                 name, participant.accept(effects.freeze, {}, self.stations[name][0])
             )
         if effects.work:
-            self._apply_station(name, participant.complete(effects.work, self.work(effects.work)))
+            self.working[name] = effects.work

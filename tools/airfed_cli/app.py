@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import threading
 
 import typer
 
@@ -26,8 +27,17 @@ def main() -> None:
     """The entry point."""
     # Clean up after `kill` just as after Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.unraisablehook = _repeat_a_lost_interrupt
     try:
         app(prog_name="airfed")
     except (AirfedError, OSError) as error:
         typer.echo(f"airfed: {error}", err=True)
         sys.exit(2)
+
+
+def _repeat_a_lost_interrupt(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that lands in a finaliser or a weak reference's callback."""
+    if unraisable.exc_type is KeyboardInterrupt:
+        threading.Timer(0.01, signal.raise_signal, [signal.SIGINT]).start()
+    else:
+        sys.__unraisablehook__(unraisable)

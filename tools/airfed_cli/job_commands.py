@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Option, echo
 
 from airfed_cli import options
 
@@ -76,8 +76,12 @@ def train(
 
     settings = BrokerSettings.from_environment()
     broker, loaded = settings.required_broker(), load_job(job, changes or ())
-    with job_output.progress_bar(loaded) as show:
-        summary = submit_and_follow(submission_of(loaded), broker, settings.identity, show)
+    try:
+        with job_output.progress_bar(loaded) as show:
+            summary = submit_and_follow(submission_of(loaded), broker, settings.identity, show)
+    except KeyboardInterrupt:
+        echo("Stopped waiting. A run that was submitted goes on.", err=True)
+        raise
     job_output.print_summary(summary, None, as_json)
 
 

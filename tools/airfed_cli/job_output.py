@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _STAGES = {"unknown": "submitting", "queued": "queued", "running": "waiting for stations"}
 _VERDICTS = {
-    "rejected": "the run's model lost to persistence on its recent hours",
+    "rejected": "the run's model did not beat it on its recent hours",
     "waiting": "it has too few hours yet to check the run's model on",
 }
 
@@ -56,17 +56,20 @@ def print_summary(summary: Summary, fleet: Sequence["Past"] | None, as_json: boo
         say(f"Data: {_data_label(fleet)}")
     traffic = summary.bytes_per_station
     say(
-        f"Trained {summary.model} for {summary.rounds} rounds on {summary.stations} of "
-        f"{summary.stations + len(summary.declined)} stations; "
-        f"kept round {summary.model_round} ({summary.model_sha256[:8]})."
+        f"Trained {summary.model} for {summary.rounds} rounds on {summary.stations} stations, "
+        f"and kept round {summary.model_round} ({summary.model_sha256[:8]})."
     )
+    if summary.model_round == 0:
+        say("No round validated better than the first weights, so there is nothing to publish.")
     say(
         f"Each station sent {traffic.up / 1000:,.0f} kB and received {traffic.down / 1000:,.0f} kB."
     )
     for station, reason in summary.declined.items():
-        say(f"{station} declined: {reason}")
+        say(f"{station} was left out: {reason}")
+    if summary.untested:
+        say(f"No test score came from {', '.join(summary.untested)}.")
     if summary.test is None:
-        say("No station had test data.")
+        say("No test windows were scored.")
         return
     table = _table("Error on held-out hours (RMSE in µg/m³)", "Model", "Persistence", "MSE ratio")
     for station, metrics in [*summary.test_by_station.items(), ("all", summary.test)]:
@@ -90,9 +93,7 @@ def print_demo(outcome: "DemoOutcome", fleet: Sequence["Past"], as_json: bool) -
         print_json(_as_json(outcome.summary, fleet) | details)
         return
     print_summary(outcome.summary, fleet, as_json=False)
-    table = _table(
-        "PM2.5 forecast (µg/m³)", "From (UTC)", "+1 h", "+2 h", "+3 h", "+4 h", "Made by"
-    )
+    table = _table("PM2.5 forecast (µg/m³)", "From UTC", "+1 h", "+2 h", "+3 h", "+4 h", "Made by")
     for name, station in outcome.stations.items():
         if forecast := station.forecast:
             values = (f"{value:.1f}" for value in forecast.pm2_5)
@@ -134,7 +135,7 @@ def _data_label(fleet: Sequence["Past"]) -> str:
 
 
 def _table(title: str, *headings: str) -> Table:
-    columns = (Column(heading, justify="right", no_wrap=True) for heading in headings)
+    columns = (Column(heading, justify="right", overflow="fold") for heading in headings)
     station = Column("Station", overflow="fold")
     return Table(
         station, *columns, title=title, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False

@@ -80,7 +80,8 @@ def run_demo(
         summary = submit_and_follow(
             submission_of(job), broker, None, on_progress, _PATIENCE_S, services.check
         )
-        stations = {name: _await_station(path, job, services) for name, path in paths.items()}
+        published = job.publish and summary.model_round > 0
+        stations = {name: _await_station(path, published, services) for name, path in paths.items()}
     return DemoOutcome(summary, folder, shift_s // WEEK_S, stations)
 
 
@@ -122,7 +123,7 @@ def _start_station(
         services.start(service, database.parent, settings)
 
 
-def _await_station(path: Path, job: Job, services: Services) -> StationOutcome:
+def _await_station(path: Path, published: bool, services: Services) -> StationOutcome:
     give_up_s = time.monotonic() + _PATIENCE_S
     with open_to_read(path, "station") as database:
         while time.monotonic() < give_up_s:
@@ -131,7 +132,7 @@ def _await_station(path: Path, job: Job, services: Services) -> StationOutcome:
                 offer = models.latest_offer(connection)
                 forecast = forecasts.latest(connection, hour_of(time.time()))
                 is_live = connection.scalar(_IS_LIVE)
-            if is_live and (not job.publish or (offer and offer.status != "offered")):
+            if is_live and (not published or (offer and offer.status != "offered")):
                 return StationOutcome(path, forecast, offer.status if offer else None)
             time.sleep(_POLL_S)
     raise AirfedError(f"the station in {path.parent} made no forecast; its logs are there")

@@ -7,11 +7,11 @@ take no time.
 import heapq
 import itertools
 import tempfile
-import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from airfed.clock import HOUR_S
 from airfed.errors import RunError, TrainingError
 from airfed.federation import coordinator, participant
 from airfed.federation.job import Job
@@ -66,7 +66,7 @@ def simulate(
         for number, past in enumerate(fleet):
             # Through a real database, so that hours and windows are made by a station's own code.
             path = folder / f"{number}.db"
-            store_past(path, past, time.time())
+            store_past(path, past, now_s=past.readings.index[-1] + HOUR_S)
             database = stack.enter_context(open_database(path, "station"))
             stations[past.station] = _Station(past.station, database, network)
         return _run(
@@ -83,6 +83,7 @@ def _run(
     now_s = 0.0
     server = coordinator.Coordinator(state, strategy_for(state.job), now_s)
     arrivals: list[tuple[float, int, str, Message]] = []
+    free_s = dict.fromkeys(stations, now_s)
     tie_breaker = itertools.count()
     reports: list[RoundReport] = []
     effects = server.start()
@@ -95,8 +96,9 @@ def _run(
         for recipient, message in effects.send:
             for name in [recipient] if recipient else stations:
                 answers, busy_s = stations[name].receive(message)
+                free_s[name] = max(free_s[name], now_s) + busy_s
                 for said in answers:
-                    heapq.heappush(arrivals, (now_s + busy_s, next(tie_breaker), name, said))
+                    heapq.heappush(arrivals, (free_s[name], next(tie_breaker), name, said))
         if arrivals and arrivals[0][0] <= server.deadline_s:
             now_s, _, name, message = heapq.heappop(arrivals)
             effects = server.receive(name, message, now_s)

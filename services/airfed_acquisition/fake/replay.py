@@ -24,8 +24,8 @@ class ReplayedAir:
         except StoreError as error:
             cure = "AIRFED_REPLAY_FILE names a database, which `airfed import` makes from any file"
             raise InputError(f"{error}; {cure}") from None
-        if not rows:
-            raise InputError(f"AIRFED_REPLAY_FILE: {path} holds no hours")
+        if all(Air(*values).pm2_5 is None for _, *values in rows):
+            raise InputError(f"AIRFED_REPLAY_FILE: {path} holds no hours with PM2.5")
         self._hours = [int(row[0]) for row in rows]
         self._air: list[Air] = []
         _, *columns = zip(*rows, strict=True)

@@ -149,18 +149,24 @@ class Coordinator:
 
     def _move_on(self, now_s: float) -> None:
         state = self.state
-        if state.round == 0:
-            if len(self._willing()) < self._job.min_stations:
-                silent = self._invited - state.members.keys()
-                self._fail("accepted", dict.fromkeys(silent, "no answer") | state.declined)
-            else:
-                self._open_round(now_s)
-        elif state.goal == "train" and len(self._round.replies()) < self._job.min_stations:
-            self._retry(now_s)
+        has_quorum = len(self._round.replies()) >= self._job.min_stations
+        if state.round == 0 and len(self._willing()) >= self._job.min_stations:
+            self._open_round(now_s)
+        elif state.round == 0:
+            self._fail("accepted", self._absentees())
+        elif not has_quorum and self._retry(now_s):
+            pass
         elif state.goal == "test":
             self._finish()
-        else:
+        elif has_quorum or state.goal == "validate":
             self._close_round(now_s)
+        else:
+            problems = state.declined | self._round.problems()
+            self._fail(f"sent an update in round {state.round}", problems)
+
+    def _absentees(self) -> dict[str, str]:
+        silent = sorted(self._invited - self.state.members.keys())
+        return dict.fromkeys(silent, "no answer") | self.state.declined
 
     def _willing(self) -> list[str]:
         return sorted(self.state.members.keys() - self.state.declined.keys())
@@ -173,20 +179,17 @@ class Coordinator:
         present = [station for station in self._willing() if state.members[station].present]
         self._ask(present if len(present) >= self._job.min_stations else self._willing(), now_s)
 
-    def _retry(self, now_s: float) -> None:
-        """Too few updates: keep the model, and ask everyone who could still send one."""
+    def _retry(self, now_s: float) -> bool:
+        """Keep the round open and ask everyone who could still reply, unless that is no use."""
         current = self._round
         settled = current.errands.keys() - current.waiting
         others = [station for station in self._willing() if station not in settled]
         if not others or current.attempt == _ATTEMPTS_PER_ROUND:
-            problems = {c.station: c.problem for c in current.contributions() if c.problem}
-            self._fail(
-                f"sent an update in round {self.state.round}", self.state.declined | problems
-            )
-            return
+            return False
         current.attempt += 1
         current.deadline_s = now_s + self._job.deadline_s
         self._ask(others, now_s)
+        return True
 
     def _ask(self, stations: list[str], now_s: float) -> None:
         for station in stations:
@@ -277,16 +280,18 @@ class Coordinator:
 
     def _finish(self) -> None:
         state = self.state
+        tests = {station: reply.score for station, reply in self._round.replies().items()}
         result = Result(
             model=state.model,
             model_round=state.model_round,
-            tests={station: reply.score for station, reply in self._round.replies().items()},
+            tests=tests,
+            untested=[station for station in self._willing() if station not in tests],
             traffic={
                 station: Traffic(up=member.bytes_up, down=member.bytes_down)
                 for station, member in state.members.items()
                 if member.counted
             },
-            declined=state.declined,
+            declined=self._absentees(),
         )
         self._end(result=result)
 

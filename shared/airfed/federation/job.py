@@ -35,7 +35,7 @@ class Job(Record):
     epochs: int = Field(default=1, ge=1, le=1000)
     batch_size: int = Field(default=32, ge=1, le=1_000_000)
     optimizer: Literal["adam", "sgd"] = "adam"
-    learning_rate: float = Field(default=1e-3, gt=0)
+    learning_rate: float = Field(default=1e-3, gt=0, le=1000)
     decay: float = Field(default=1, gt=0, le=1)
 
     stations: tuple[str, ...] = ()

@@ -66,3 +66,6 @@ class OpenRound:
 
     def contributions(self) -> list[Contribution]:
         return [errand.contribution(name) for name, errand in sorted(self.errands.items())]
+
+    def problems(self) -> dict[str, str]:
+        return {part.station: part.problem for part in self.contributions() if part.problem}

@@ -72,6 +72,7 @@ class Result(Record):
     model: Tensors
     model_round: int
     tests: dict[str, Score]
+    untested: list[str]
     traffic: dict[str, Traffic]
     declined: dict[str, str]
 
@@ -100,6 +101,7 @@ class Summary(Record):
     validation_by_round: list[float | None]
     test: Metrics | None
     test_by_station: dict[str, Metrics]
+    untested: list[str]
     declined: dict[str, str]
 
 
@@ -134,5 +136,6 @@ def summarise(
         validation_by_round=[report.validation_error for report in rounds],
         test=metrics(pool(tests.values())) if tests else None,
         test_by_station={station: metrics(score) for station, score in tests.items()},
+        untested=result.untested,
         declined=result.declined,
     )

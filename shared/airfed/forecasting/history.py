@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from airfed.air.quantities import QUANTITIES
-from airfed.clock import HOUR_S
+from airfed.clock import END_OF_TIME, HOUR_S
 from airfed.federation.job import Job
 from airfed.federation.tensors import Array
 from airfed.forecasting.windows import INPUT_HOURS, WINDOW_HOURS
@@ -14,7 +14,6 @@ from airfed.store.database import Database
 from airfed.store.station import hours, windows
 
 PM2_5 = QUANTITIES.index("pm2_5")
-END_OF_TIME = 2**31
 
 
 class History(NamedTuple):

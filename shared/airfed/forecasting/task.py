@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from airfed.clock import HOUR_S
+from airfed.clock import END_OF_TIME, HOUR_S
 from airfed.federation.reports import Metrics
 from airfed.federation.score import Score
 from airfed.federation.tensors import Array, Tensors
-from airfed.forecasting.history import END_OF_TIME, History
+from airfed.forecasting.history import History
 from airfed.forecasting.recipes import Change, Direct, Recipe
 from airfed.learning.task import Examples, Split, Task
 from airfed.store.database import Database

@@ -4,6 +4,7 @@ import logging
 import signal
 import subprocess
 import sys
+import threading
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 
@@ -17,27 +18,28 @@ from airfed.learning.requests import RESPONSES, Done, Failed, Load, Predict, Req
 
 log = logging.getLogger(__name__)
 
+_CHECK_EVERY_S = 0.1
+
 
 class Worker:
-    """Calls block, and must come from one thread. Only `close` may be called from another."""
+    """Calls block, and come from one thread at a time.
 
-    def __init__(self) -> None:
+    Setting `stop`, or a call's `unwanted`, ends the process and makes the call raise.
+    """
+
+    def __init__(self, stop: threading.Event) -> None:
+        self._stop = stop
         self._process: subprocess.Popen[bytes] | None = None
         self._pipe: Connection | None = None
         self._loaded: Enrolment | None = None
-        self._closed = False
 
-    @property
-    def pid(self) -> int | None:
-        return self._process.pid if self._process else None
-
-    def do(self, enrolment: Enrolment, work: Work) -> Outcome:
-        outcome = self._call(work, enrolment)
+    def do(self, enrolment: Enrolment, work: Work, unwanted: threading.Event) -> Outcome:
+        outcome = self._call(work, enrolment, unwanted)
         assert isinstance(outcome, Outcome)
         return outcome
 
     def predict(self, job: Job, model: Tensors, inputs: Array) -> Array:
-        done = self._call(Predict(job=job, model=model, batch={"inputs": inputs}))
+        done = self._call(Predict(job=job, model=model, batch={"inputs": inputs}), None, self._stop)
         assert isinstance(done, Done)
         return done.batch["outputs"]
 
@@ -49,34 +51,29 @@ class Worker:
             self._process.wait()
         self._process = self._pipe = self._loaded = None
 
-    def close(self) -> None:
-        """End the worker for good. A call in progress raises `TrainingError`."""
-        self._closed = True
-        if process := self._process:
-            process.kill()
-            process.wait()
-
-    def _call(self, request: Request, enrolment: Enrolment | None = None) -> Response:
+    def _call(
+        self, request: Request, enrolment: Enrolment | None, unwanted: threading.Event
+    ) -> Response:
         """A worker that dies is replaced once: it held nothing that the answer depends on."""
         for _ in range(2):
             try:
                 if enrolment and enrolment is not self._loaded:
-                    self._exchange(Load(job=enrolment.job, data=enrolment.data))
+                    self._exchange(Load(job=enrolment.job, data=enrolment.data), unwanted)
                     self._loaded = enrolment
-                return self._exchange(request)
+                return self._exchange(request, unwanted)
             except (EOFError, OSError) as error:
                 cause = self._cause_of_death(error)
+                log.warning("%s", cause)
                 self.rest()
-                if not self._closed:
-                    log.warning("%s", cause)
         raise TrainingError(cause)
 
-    def _exchange(self, request: Request) -> Response:
+    def _exchange(self, request: Request, unwanted: threading.Event) -> Response:
         pipe = self._pipe or self._start()
-        if self._closed:
-            self.rest()
-            raise TrainingError("the client is stopping")
         pipe.send_bytes(request.pack())
+        while not pipe.poll(_CHECK_EVERY_S):
+            if unwanted.is_set() or self._stop.is_set():
+                self.rest()
+                raise TrainingError("the work was called off")
         response = unpack(RESPONSES, pipe.recv_bytes())
         if isinstance(response, Failed):
             raise TrainingError(response.reason)

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 
-from sqlalchemy import Connection, delete, func, select, text
+from sqlalchemy import Connection, delete, select, text
 from sqlalchemy.dialects.sqlite import insert
 
 from airfed.air.quantities import PM_QUANTITIES, QUANTITIES, Flag
+from airfed.clock import END_OF_TIME
 from airfed.store.station.schema import hour, stale_hour, time_text
 
 _GOOD_PM = f"FILTER (WHERE flags & {Flag.PM_WARM_UP.value} = 0)"
@@ -64,12 +65,14 @@ def latest_measured(connection: Connection, before_hour: int) -> int | None:
     return latest
 
 
-def load(connection: Connection, first: int = 0, until: int = 2**31) -> list[tuple[float, ...]]:
+def load(
+    connection: Connection, first: int = 0, until: int = END_OF_TIME
+) -> list[tuple[float, ...]]:
     """Each hour in a range, in order: its number, then its quantities, which may be None."""
     query = select(hour.c.hour, *hour.c[QUANTITIES]).where(hour.c.hour.between(first, until - 1))
     return [tuple(row) for row in connection.execute(query.order_by(hour.c.hour))]
 
 
-def any_simulated(connection: Connection) -> bool:
-    """Whether any hour rests on readings that no real sensor made at that time."""
-    return bool(connection.scalar(select(func.max(hour.c.simulated))))
+def simulated(connection: Connection) -> set[int]:
+    """The hours that rest on readings which no real sensor made at that time."""
+    return set(connection.scalars(select(hour.c.hour).where(hour.c.simulated)))

@@ -39,3 +39,8 @@ def add_round(connection: Connection, enrolment: Enrolment, update: Reply, time_
         "update_bytes": len(update.pack()),
     }
     connection.execute(_ADD_ROUND, row)
+
+
+def trained_in(connection: Connection, run: str) -> bool:
+    """Whether the station has trained in any round of a run."""
+    return connection.scalar(select(local_round.c.round).filter_by(run=run).limit(1)) is not None
