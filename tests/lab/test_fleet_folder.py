@@ -33,7 +33,9 @@ def test_a_name_that_could_pass_for_another_is_refused(tmp_path, name):
         enroll(tmp_path, name)
 
 
-@pytest.mark.parametrize("host", ["mqtts://air.example.org", "air.example.org:8883", ""])
+@pytest.mark.parametrize(
+    "host", ["mqtts://air.example.org", "air.example.org:8883", "", "10.0.0.300", "a,b"]
+)
 def test_a_host_must_be_just_a_host(tmp_path, host):
     with pytest.raises(InputError, match="just a name or an address"):
         init_fleet(tmp_path, host, 8883)

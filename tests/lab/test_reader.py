@@ -10,6 +10,7 @@ from airfed_lab.importer.past import read_fleet, read_station
 from airfed_lab.importer.storing import store_past
 from tests.support.needs import outside_data
 from tests.support.running import query
+from tests.support.stations import add_hours, simulated_past
 
 CLEAN = """\
 time,pm2_5,pressure_hpa
@@ -57,6 +58,14 @@ SAVED_OTHERWISE = {
     "offsets": CLEAN.replace("10:00", "11:00+01:00")
     .replace(":00,0", ":00Z,0")
     .replace(":00,,", ":00Z,,"),
+    "date and hour": CLEAN.replace("time", "date,hour").replace("13 1", "13,1").replace(":00", ""),
+    "12-hour clock": "\n".join(
+        [
+            HEADER,
+            ROWS[2].replace(":00", ":00 PM"),
+            *(row.replace(":00", ":00 AM") for row in ROWS[:2]),
+        ]
+    ),
     "missing marks": CLEAN.replace(",,", ",N/A,") + "2026-01-13 13:00,-999,-999\n",
 }
 
@@ -88,6 +97,15 @@ REFUSED = {
     "daily": ("date,pm25\n2026-01-13,1\n2026-01-14,2\n2026-01-15,2", "hourly or finer"),
     "future": (CLEAN.replace("2026", "2126"), "line 2: the time is in the future"),
     "1.013": ("time;pm25\n2026-01-13 10:00;1.013", "decimals or thousands"),
+    "1,125": ("time;pm25;pm10\n2026-01-13 10:00;1,125;3.5", "decimals or thousands"),
+    "spans": (
+        "time,pm25\n" + "".join(f"2026-01-13 0{n}:00-0{n + 1}:00,1\n" for n in range(5)),
+        "look like spans",
+    ),
+    "hour-minute": ("time,pm25\n2026-01-13 14-00,1", "--time-format"),
+    "reordered": ("time,pm25,pm10\n2026-01-13,1,2\ntime,pm10,pm25", "line 3"),
+    "stray quotes": ('time,pm25,note\n2026-01-13,1,"a\n2026-01-14,1,b"', "line 2: a quote"),
+    "unknown PM": ("time,pm2.5_atm,temp_c\n2026-01-13,1,2", "--column"),
     "no header": ("\n".join(ROWS), "--column"),
     "no rows": (HEADER, "no readings"),
 }
@@ -170,3 +188,39 @@ def test_a_few_repeated_times_are_averaged(read):
     readings = read("\n".join(["time,pm2_5", *rows]) + "0")
 
     assert (len(readings), readings["2026-01-13T10:00:00Z"]) == (30, {"pm2_5": 22})
+
+
+def test_an_hour_logged_only_once_at_a_clock_change_is_the_first(read):
+    text = "time,pm2_5\n" + "".join(f"2025-10-26 0{hour}:00,1\n" for hour in (1, 2, 3))
+
+    assert [at[11:13] for at in read(text, "Europe/Oslo")] == ["23", "00", "02"]
+
+
+def test_days_are_chosen_in_the_files_own_offset(read):
+    text = "time,pm2_5\n2026-01-12T23:00+08:00,1\n2026-01-13T00:00+08:00,2\n"
+
+    assert list(read(text, None, first_day="2026-01-13")) == ["2026-01-12T16:00:00Z"]
+
+
+@pytest.mark.parametrize("time_format", ["%Y-%m-%d %H:%M %p", "%Y-%m-%d %H:%m"])
+def test_a_slip_in_the_time_format_is_refused(read, time_format):
+    with pytest.raises(InputError, match="--time-format"):
+        read(CLEAN, time_format=time_format)
+
+
+def test_headings_saved_by_excel_in_a_windows_code_page_are_read(tmp_path):
+    text = "time;PM2,5 (µg/m³);Temp °C\n2026-01-13 10:00;1,5;2"
+    (tmp_path / "air.csv").write_bytes(text.encode("cp1252"))
+
+    past = read_station("s", [tmp_path / "air.csv"], ReadOptions.parse("UTC"))
+
+    assert past.readings.iloc[0].dropna().to_dict() == {"pm2_5": 1.5, "temperature_c": 2}
+
+
+def test_a_database_gives_its_real_hours_without_its_simulated_ones(station):
+    store_past(station.path, simulated_past("s", 5), now_s=2e9)
+    add_hours(station, {0: 7})
+
+    (past,) = read_fleet([station.path.parent], ReadOptions())
+
+    assert (past.simulated, past.readings["pm2_5"].tolist()) == (False, [7])

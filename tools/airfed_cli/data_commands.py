@@ -43,8 +43,7 @@ def import_(
         )
         return
     for table in past.files:
-        zone = f", times with no offset in {table.zone}" if table.zone else ""
-        say(f"{table.path}: {len(table.readings):,} readings ({table.source}{zone})")
+        say(f"{table.path}: {len(table.readings):,} readings ({table.source}, zone {table.zone})")
         say(f"  read: {', '.join(f'{text} as {name}' for name, text in table.columns.items())}")
         if table.unused_columns:
             say(f"  not read: {', '.join(table.unused_columns)}")

@@ -1,6 +1,9 @@
 """The folder that holds a fleet's keys and its broker's configuration."""
 
 import os
+import re
+from contextlib import suppress
+from ipaddress import ip_address
 from pathlib import Path
 
 from airfed.errors import InputError
@@ -31,12 +34,9 @@ set_tcp_nodelay true
 
 def init_fleet(folder: Path, host: str, port: int) -> None:
     """Make the authority, the broker's files, and the aggregator's and operator's identities."""
-    try:
-        broker = Endpoint.parse(str(Endpoint("mqtts", host, port)))
-    except ValueError:
-        broker = None
-    if broker is None or broker.port != port or any(mark in host for mark in "/ @?#"):
+    if not _is_host(host):
         raise InputError(f"--host {host}: give just a name or an address, such as air.example.org")
+    broker = Endpoint("mqtts", host.lower(), port)
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder} is not empty; a new authority would lock out every station")
     authority = Authority.create()
@@ -66,12 +66,20 @@ def enroll(folder: Path, station: str) -> dict[str, str]:
         broker = Endpoint.parse((folder / "broker.url").read_text())
     except FileNotFoundError:
         raise InputError(f"there is no fleet in {folder}; run `airfed fleet init` first") from None
+    except ValueError:
+        raise InputError(f"the keys in {folder} are damaged; restore them from a backup") from None
     return _variables(broker, authority.issue(station))
 
 
 def env_text(variables: dict[str, str]) -> str:
     """Variables as the lines of an env file."""
     return "".join(f"{name}={value}\n" for name, value in variables.items())
+
+
+def _is_host(text: str) -> bool:
+    with suppress(ValueError):
+        return bool(ip_address(text))
+    return bool(re.fullmatch(r"([a-z0-9_-]{1,63}\.)*[a-z][a-z0-9_-]{0,62}", text.lower()))
 
 
 def _variables(broker: Endpoint, identity: Identity) -> dict[str, str]:

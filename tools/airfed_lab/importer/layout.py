@@ -1,11 +1,11 @@
 """Finds a file's header, and from it the separator, the source and the columns to read."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from airfed.air.quantities import PM_QUANTITIES
 from airfed.errors import InputError
 from airfed_lab.importer.options import TIME, ReadOptions
 from airfed_lab.importer.sources import SOURCES, Column, Source, plain
@@ -64,8 +64,8 @@ def _match(
     columns |= {name: Column(quantity) for quantity, name in chosen.items()}
     values = {at: columns[name] for at, name in enumerate(names) if name in columns}
     found = Counter(column.quantity for column in values.values())
-    # Other sizes without PM2.5 mean that it is there under a heading that we do not know.
-    misses_pm2_5 = "pm2_5" not in found and found.keys() & PM_QUANTITIES
+    # Any other PM without PM2.5 means that it is there under a heading that we do not know.
+    misses_pm2_5 = "pm2_5" not in found and any(re.match(r"pm\d", name) for name in names)
     if not (source.signature <= set(names) and time and found) or misses_pm2_5:
         return None
 

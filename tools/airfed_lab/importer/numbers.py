@@ -26,31 +26,27 @@ _NUMBER = {
 _TO_PYTHON = {mark: str.maketrans(mark, ".", grouping) for mark, grouping in _GROUPING.items()}
 
 
-def decimal_mark(texts: Iterable[str], separator: str) -> str:
-    """The mark that the file's values use for decimals."""
-    certain, doubtful = set(), {}
-    for text in texts:
-        if mark := _LAST_MARK.search(text):
-            if _EITHER.fullmatch(text):
-                doubtful[mark[0]] = text
-            else:
-                certain.add(mark[0])
-    if certain:
-        return "." if "." in certain else ","
-    if doubtful and (separator != "," or "," in doubtful):
-        raise InputError(
-            f"{doubtful.popitem()[1]!r} could hold decimals or thousands; "
-            "save the file with commas between columns and no separator for thousands"
-        )
-    return "."
+def decimal_mark(texts: Iterable[str]) -> str | None:
+    """The mark that some values use for decimals, if any of them makes that certain."""
+    marks = {
+        m[0] for text in texts if (m := _LAST_MARK.search(text)) and not _EITHER.fullmatch(text)
+    }
+    return "." if "." in marks else "," if marks else None
 
 
-def parse_numbers(column: "pd.Series[str]", heading: str, decimal: str) -> Array:
+def texts_of(column: "pd.Series[str]") -> list[str]:
+    """The distinct texts of a categorical column."""
+    return [text.strip() for text in column.cat.categories.tolist()]
+
+
+def parse_numbers(
+    column: "pd.Series[str]", heading: str, file_mark: str | None, may_be_small: bool
+) -> Array:
     """A categorical column, indexed by line, as floats. Each distinct text is parsed once."""
-    texts = column.cat.categories
-    numbers = np.array([_number(text.strip(), decimal) for text in texts.tolist()])
-    unreadable = np.isnan(numbers)
-    unreadable[unreadable] = ~texts[unreadable].str.strip().str.casefold().isin(MISSING_MARKS)
+    texts = texts_of(column)
+    decimal = decimal_mark(texts) or _doubtful_mark(texts, heading, file_mark, may_be_small)
+    numbers = np.array([_number(text, decimal) for text in texts])
+    unreadable = np.isnan(numbers) & [text.casefold() not in MISSING_MARKS for text in texts]
     codes = column.cat.codes.to_numpy()
     if (rows := np.flatnonzero(unreadable[codes])).size:
         raise InputError(
@@ -59,6 +55,24 @@ def parse_numbers(column: "pd.Series[str]", heading: str, decimal: str) -> Array
         )
     values: Array = numbers[codes]
     return values
+
+
+def _doubtful_mark(
+    texts: list[str], heading: str, file_mark: str | None, may_be_small: bool
+) -> str:
+    """For a column that has only whole numbers, and numbers such as 1.013."""
+    doubtful = next(filter(_EITHER.fullmatch, texts), None)
+    if doubtful is None:
+        return "."
+    mark = doubtful[-4]
+    if not may_be_small:
+        return "," if mark == "." else "."
+    if mark != file_mark:
+        raise InputError(
+            f"{doubtful!r} under {heading} could hold decimals or thousands; "
+            "save the file with commas between columns and no separator for thousands"
+        )
+    return mark
 
 
 def _number(text: str, decimal: str) -> float:

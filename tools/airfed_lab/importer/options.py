@@ -35,6 +35,8 @@ class ReadOptions:
         first, last = _day("--from", first_day), _day("--to", last_day)
         if first and last and first > last:
             raise InputError(f"--from {first} comes after --to {last}")
+        if time_format and "%H" in time_format and "%p" in time_format:
+            raise InputError("--time-format: with %p, write the hour as %I; %H would ignore PM")
         return cls(_zone(timezone), time_format, dict(map(_column, columns)), first, last)
 
 

@@ -59,6 +59,7 @@ def read_fleet(paths: Sequence[Path], options: ReadOptions) -> list[Past]:
 
 def read_station(station: str, paths: Sequence[Path], options: ReadOptions) -> Past:
     """All that some files, folders and databases hold, as one station's past."""
+    paths = [path / "station.db" if (path / "station.db").is_file() else path for path in paths]
     databases = [_read_database(path) for path in paths if _is_database(path)]
     texts = [file for path in paths if not _is_database(path) for file in _files_of(path)]
     files = [read_file(path, options) for path in texts]
@@ -70,7 +71,7 @@ def read_station(station: str, paths: Sequence[Path], options: ReadOptions) -> P
         station,
         merge([table.readings for table in files] + [past.readings for past in databases]),
         simulated=any(past.simulated for past in databases),
-        zone=options.zone or next((table.zone for table in files if table.zone), None),
+        zone=options.zone or next((table.zone for table in files), None),
         files=files,
     )
     return _within_days(past, options)
@@ -78,8 +79,8 @@ def read_station(station: str, paths: Sequence[Path], options: ReadOptions) -> P
 
 def common_zone(fleet: Sequence[Past]) -> tzinfo:
     """The zone in which a job's dates are meant: the data's own, if it has just one."""
-    zones = {past.zone or UTC for past in fleet}
-    return zones.pop() if len(zones) == 1 else UTC
+    zones = {str(past.zone or UTC) for past in fleet}
+    return fleet[0].zone or UTC if len(zones) == 1 else UTC
 
 
 def _is_database(path: Path) -> bool:
@@ -109,13 +110,16 @@ def _files_of(path: Path) -> list[Path]:
 
 
 def _read_database(path: Path) -> Past:
+    """Its real hours, or if it has none its simulated ones."""
     with open_to_read(path, "station") as database, database.read() as connection:
-        rows, simulated = hours.load(connection), hours.any_simulated(connection)
+        rows, simulated = hours.load(connection), hours.simulated(connection)
     if not rows:
         raise InputError(f"{path} holds no hours yet")
+    real = [row for row in rows if row[0] not in simulated]
+    rows = real or rows
     index = [int(row[0]) * HOUR_S for row in rows]
     readings = pd.DataFrame([row[1:] for row in rows], index, list(QUANTITIES), dtype=float)
-    return Past(path.stem, readings, simulated)
+    return Past(path.stem, readings, simulated=not real)
 
 
 def _simulate(station: str, options: ReadOptions) -> Past:

@@ -1,10 +1,12 @@
 """Reads one file into a table of readings."""
 
 import gzip
+import re
 import time
 import warnings
 import zlib
 from dataclasses import dataclass
+from datetime import tzinfo
 from itertools import chain
 from pathlib import Path
 from typing import TextIO
@@ -19,7 +21,7 @@ from airfed.clock import DAY_S, HOUR_S
 from airfed.errors import InputError
 from airfed_lab.importer.layout import HEADER_WITHIN_LINES, Layout, find_layout
 from airfed_lab.importer.merging import average_repeats
-from airfed_lab.importer.numbers import decimal_mark, parse_numbers
+from airfed_lab.importer.numbers import decimal_mark, parse_numbers, texts_of
 from airfed_lab.importer.options import ReadOptions
 from airfed_lab.importer.sources import DEW_POINT, POSSIBLE, plain
 from airfed_lab.importer.times import parse_times
@@ -35,7 +37,7 @@ class Table:
     path: Path
     readings: pd.DataFrame
     source: str
-    zone: ZoneInfo | None
+    zone: tzinfo
     columns: dict[str, str]
     unused_columns: list[str]
     impossible_values: int
@@ -81,18 +83,28 @@ def _read_cells(file: TextIO, layout: Layout) -> pd.DataFrame:
     except (pd.errors.ParserError, pd.errors.ParserWarning):
         raise InputError("some rows have more cells than the header, or an open quote") from None
     cells.index += layout.header_line + 1
+    _check_quotes(cells, layout.separator)
     wanted = [*layout.time.values(), *layout.values, *layout.station]
     cells = pd.DataFrame({at: _categorical(cells[at]) for at in {*wanted, width}})
     if (overflowing := ~_is(cells[width], "")).any():
         raise InputError(f"line {overflowing.idxmax()} has more cells than the header")
 
     time_at = next(iter(layout.time.values()))
-    is_header = _is(cells[time_at], layout.headings[time_at])
+    is_header = np.all([_is(cells[at], layout.headings[at]) for at in wanted], axis=0)
     has_value = np.any([~_is(cells[at], "") for at in layout.values], axis=0)
     rows = cells.loc[has_value & ~is_header]
     if (timeless := _is(rows[time_at], "")).any():
         raise InputError(f"line {timeless.idxmax()} has no time; remove rows of units or totals")
     return pd.DataFrame({at: rows[at].cat.remove_unused_categories() for at in wanted})
+
+
+def _check_quotes(cells: pd.DataFrame, separator: str) -> None:
+    """Two stray quotes make one cell of all the rows between them."""
+    for at in cells:
+        if "\n" in "".join(cells[at].tolist()):
+            swallowed = cells[at].str.contains(f"\n.*{re.escape(separator)}")
+            if swallowed.any():
+                raise InputError(f"line {swallowed.idxmax()}: a quote is not closed on its line")
 
 
 def _categorical(column: "pd.Series[str]") -> "pd.Series[str]":
@@ -114,9 +126,9 @@ def _interpret(path: Path, cells: pd.DataFrame, layout: Layout, options: ReadOpt
             some = ", ".join(sorted(names)[:3])
             raise InputError(f"it holds several stations ({some}); make one file for each")
 
-    zone = options.zone or (ZoneInfo(layout.source.zone) if layout.source.zone else None)
+    assumed = options.zone or (ZoneInfo(layout.source.zone) if layout.source.zone else None)
     parts = pd.DataFrame({name: cells[at] for name, at in layout.time.items()})
-    times = parse_times(parts, options.time_format, zone)
+    times, zone = parse_times(parts, options.time_format, assumed)
     values, impossible = _values(cells, layout)
     values.index = pd.Index((times - _EPOCH) // pd.Timedelta(seconds=1), name="time_s")
     _check_times(values.index, cells.index)
@@ -137,15 +149,14 @@ def _interpret(path: Path, cells: pd.DataFrame, layout: Layout, options: ReadOpt
 
 
 def _values(cells: pd.DataFrame, layout: Layout) -> tuple[pd.DataFrame, int]:
-    texts = chain.from_iterable(
-        map(str.strip, cells[at].cat.categories.tolist()) for at in layout.values
-    )
-    decimal = decimal_mark(texts, layout.separator)
+    file_mark = decimal_mark(chain.from_iterable(texts_of(cells[at]) for at in layout.values))
+    file_mark = file_mark or ("." if layout.separator == "," else None)
     values, impossible = pd.DataFrame(index=cells.index), 0
     for at, (quantity, divisor) in layout.values.items():
         heading = layout.headings[at]
-        numbers = pd.Series(parse_numbers(cells[at], heading, decimal) / divisor, cells.index)
         lowest, highest = POSSIBLE[quantity]
+        parsed = parse_numbers(cells[at], heading, file_mark, may_be_small=lowest < 1)
+        numbers = pd.Series(parsed / divisor, cells.index)
         possible = numbers.between(lowest, highest)
         wrong = numbers[numbers.notna() & ~possible]
         # A mark for "missing" is one value again and again. Many different ones are another unit.
@@ -163,11 +174,11 @@ def _values(cells: pd.DataFrame, layout: Layout) -> tuple[pd.DataFrame, int]:
 
 
 def _check_times(times_s: pd.Index, lines: pd.Index) -> None:
-    outside = (times_s < DAY_S) | (times_s > time.time() + DAY_S)
+    outside = (times_s < DAY_S) | (times_s > time.time() + HOUR_S)
     if outside.any():
         raise InputError(
             f"line {lines[outside][0]}: the time is in the future or before 1970; "
-            "correct it, or check --time-format"
+            "correct it, or check --timezone and --time-format"
         )
     steps_s = np.diff(np.unique(times_s))
     if len(steps_s) > 1 and steps_s.min() >= DAY_S - HOUR_S:

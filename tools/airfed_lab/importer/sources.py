@@ -92,6 +92,7 @@ SOURCES = (
             (*CLOCK_PARTS, "minute", "second"),
             (*CLOCK_PARTS, "minute"),
             CLOCK_PARTS,
+            ("date", "hour"),
             ("date",),
         ),
         columns=_aliases("pm1_0", "pm1.0", "pm1")
@@ -100,7 +101,19 @@ SOURCES = (
         | _aliases("temperature_c", "temperaturec", "tempc")
         | _aliases("humidity_pct", "humiditypct", "rhpct")
         | _aliases("pressure_hpa", "pressurehpa"),
-        station=frozenset({"station", "site", "location", "locationid", "sensorid"}),
+        station=frozenset(
+            {
+                "station",
+                "site",
+                "location",
+                "device",
+                "stationid",
+                "siteid",
+                "locationid",
+                "deviceid",
+                "sensorid",
+            }
+        ),
     ),
 )
 
@@ -109,6 +122,5 @@ def plain(heading: str) -> str:
     """A column's heading without case, spacing or PM's unit: "PM2,5 (µg/m³)" is "pm2.5"."""
     text = unicodedata.normalize("NFKC", heading).casefold().replace("%", "pct")
     text = re.sub(r"(?<=\d)[._,](?=\d)", "\0", text)
-    return (
-        re.sub(r"[^\w\0]|_", "", text).replace("\0", ".").removesuffix("μgm3").removesuffix("ugm3")
-    )
+    text = re.sub(r"[^\w\0]|_", "", text).replace("\0", ".")
+    return re.sub(r"(?<=\d)[uμ]?gm3?$", "", text)
