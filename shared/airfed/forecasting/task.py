@@ -52,9 +52,13 @@ class ForecastTask(Task):
 
     def examples(self, data: Tensors, split: Split) -> Examples:
         history = History(**data)
-        return self.recipe.examples(
-            history, history.starts_between(*history.split(self.job)[split])
-        )
+        return self.recipe.examples(history, self._starts(history, split))
+
+    def samples(self, data: Tensors) -> int:
+        return len(self._starts(History(**data), "train"))
+
+    def _starts(self, history: History, split: Split) -> Array:
+        return history.starts_between(*history.split(self.job)[split])
 
     def trained_until(self, data: Tensors) -> int:
         """The first hour after all those that the run trains on."""

@@ -15,4 +15,4 @@ def answer(participant: Participant, announcement: Announcement, station: Databa
         data = task.freeze(station)
     except InputError as error:
         return participant.decline(announcement, str(error))
-    return participant.accept(announcement, data, len(task.examples(data, "train").inputs))
+    return participant.accept(announcement, data, task.samples(data))

@@ -41,6 +41,10 @@ class Task(ABC):
     def examples(self, data: Tensors, split: Split) -> Examples:
         """One split of the frozen data, ready for the network."""
 
+    def samples(self, data: Tensors) -> int:
+        """The number of training examples. Override this if they are costly to build."""
+        return len(self.examples(data, "train").inputs)
+
     @abstractmethod
     def network(self) -> "torch.nn.Module":
         """The job's model, with fresh weights."""

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from sqlalchemy import Connection, delete, select, text
-from sqlalchemy.dialects.sqlite import insert
 
 from airfed.air.quantities import PM_QUANTITIES, QUANTITIES, Flag
 from airfed.clock import END_OF_TIME
@@ -26,11 +25,11 @@ _SUMMARISE = text(f"""
 
 def mark_stale(connection: Connection, changes: Mapping[int, int]) -> None:
     """Note how many readings have changed in each of some hours."""
-    statement = insert(stale_hour)
-    statement = statement.on_conflict_do_update(
-        index_elements=["hour"], set_={"changes": stale_hour.c.changes + statement.excluded.changes}
+    connection.exec_driver_sql(
+        "INSERT INTO stale_hour (hour, changes) VALUES (?, ?) "
+        "ON CONFLICT (hour) DO UPDATE SET changes = changes + excluded.changes",
+        list(changes.items()),
     )
-    connection.execute(statement, [{"hour": key, "changes": n} for key, n in changes.items()])
 
 
 def stale(connection: Connection, before_hour: int, most_changes: int) -> list[int]:
