@@ -5,5 +5,5 @@ RUN apt-get update -qq \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends mosquitto \
     && rm -rf /var/lib/apt/lists/*
 WORKDIR /run/broker
-# Mosquitto gives up root before it reads its key, so it needs a copy of its own.
-CMD ["sh", "-c", "install -o mosquitto -m 600 /config/* . && exec mosquitto -c mosquitto.conf"]
+COPY start-broker /opt/
+CMD ["sh", "/opt/start-broker"]

@@ -15,6 +15,7 @@ services:
     logging: *logging
     ports:
       - "8883:8883"
+      - "${WSS_PORT:-443}:8443"
     volumes:
       - ./fleet/broker:/config:ro
 

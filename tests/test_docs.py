@@ -7,6 +7,7 @@ from airfed.forecasting.model import starter
 from airfed.jobs import load_job
 from airfed_acquisition.fake.faults import Fault
 from airfed_acquisition.settings import AcquisitionSettings
+from airfed_aggregator.settings import AggregatorSettings
 from airfed_client.settings import ClientSettings
 from airfed_preprocessing.service import PreprocessingSettings
 from tests.support.needs import ROOT
@@ -52,7 +53,7 @@ def test_every_job_key_is_documented():
 
 
 def test_the_documented_settings_are_the_real_ones():
-    kinds = (AcquisitionSettings, PreprocessingSettings, ClientSettings)
+    kinds = (AcquisitionSettings, PreprocessingSettings, ClientSettings, AggregatorSettings)
     fields = {name for kind in kinds for name in kind.model_fields}
 
     assert first_column("settings.md") == {f"AIRFED_{name.upper()}" for name in fields}

@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 from airfed.clock import Clock
 from airfed.errors import TrainingError
-from airfed.federation.messages import Message
+from airfed.federation.messages import HELLO_EVERY_S, End, Message
 from airfed.federation.participant import Enrolment
 from airfed.federation.work import Outcome, Work
 from airfed.learning.worker import Worker
 from airfed.service import Beat, show_life
 from airfed.store.database import Database
+from airfed.validation import printable
 from airfed.wire import topics
-from airfed.wire.link import Connected, Disconnected, Link, LinkEvent, Received
+from airfed.wire.link import Connected, Disconnected, Link, LinkEvent, Received, Rejected
 from airfed_client.forecaster import Forecaster
 from airfed_client.health import Health
 from airfed_client.member import Member
@@ -23,7 +24,6 @@ from airfed_client.settings import ClientSettings
 
 log = logging.getLogger(__name__)
 
-_HELLO_S = 30
 # A run whose aggregator has gone quiet should not hold torch's memory for ever.
 _KEEP_WORKER_S = 900
 
@@ -63,14 +63,18 @@ class Client:
         self._post = post
         self._health = health
         self._clock = clock
-        self._member = Member(settings.station, database, clock, self._send, self._queue_work)
+        self._member = Member(
+            settings.station, database, clock, self._send, self._queue_work, self._reason_to_decline
+        )
+        self._topic = topics.up(settings.identity.login if settings.identity else settings.station)
         self._forecaster = Forecaster(database, worker.predict, clock)
-        self._hellos = Beat(_HELLO_S, clock, first_in_s=_HELLO_S)
+        self._hellos = Beat(HELLO_EVERY_S, clock, first_in_s=HELLO_EVERY_S)
         self._heartbeats = Beat(settings.idle_beat_seconds, clock, in_step=True)
         self._polls = Beat(settings.poll_seconds, clock)
         self._is_refreshing = False
         self._queued: tuple[Enrolment, Work] | None = None
         self._waiting: str | None = None
+        self._postponed: str | None = None
         self._unwanted = threading.Event()
         self._is_working = False
         self._keep_worker_until_s = clock.monotonic()
@@ -80,11 +84,15 @@ class Client:
     def do_what_is_due(self) -> float:
         """Returns the seconds within which to call again."""
         training = self._holds_a_run() and not self._waiting
-        self._health.tell(self._database, training, self._waiting, due=self._heartbeats.is_due())
-        if self._hellos.is_due() and self._link and not self._link.busy:
-            self._member.apply(self._member.participant.hello())
+        waiting = self._waiting or self._postponed
+        self._health.tell(self._database, training, waiting, due=self._heartbeats.is_due())
+        if self._hellos.is_due() and self._link:
+            self._member.apply(self._member.participant.hello(busy=self._link.busy))
         if self._polls.is_due():
             show_life(self._settings, self._settings.poll_seconds)
+            self._health.certificate_warning = self._link.expiry_warning() if self._link else None
+            if self._postponed and not self._reason_to_decline():
+                self._member.apply(self._member.participant.hello())
             self._start_work()
             self._start_refresh()
         return min(self._hellos.left_s, self._polls.left_s, self._heartbeats.left_s)
@@ -99,7 +107,11 @@ class Client:
             case Disconnected(cause):
                 log.error("%s; trying again", cause)
                 self._health.disconnected(cause)
+            case Rejected(_, reason):
+                log.warning("ignored a message from the aggregator: %s", printable(reason))
             case Received(_, message):
+                if isinstance(message, End):
+                    self._postponed = None
                 self._member.apply(participant.receive(message))
                 if not participant.run:
                     self._call_off_work()
@@ -111,7 +123,7 @@ class Client:
 
     def _send(self, message: Message) -> None:
         if self._link:
-            self._link.send(topics.up(self._settings.station), message)
+            self._link.send(self._topic, message)
 
     def _holds_a_run(self) -> bool:
         is_between_rounds = self._clock.monotonic() < self._keep_worker_until_s
@@ -154,6 +166,10 @@ class Client:
     def _reason_to_wait(self) -> str | None:
         running = self._worker.is_running
         return self._health.reason_to_wait(self._database, worker_is_running=running)
+
+    def _reason_to_decline(self) -> str | None:
+        self._postponed = self._reason_to_wait()
+        return self._postponed
 
     def _start_refresh(self) -> None:
         if not self._is_refreshing:

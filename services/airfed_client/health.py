@@ -30,6 +30,7 @@ class Health:
         self._torch = Check("torch", "unknown", "not tried yet")
         self._deaths: deque[str] = deque()
         self._told: object = None
+        self.certificate_warning: str | None = None
 
     @property
     def torch_is_untried(self) -> bool:
@@ -79,7 +80,7 @@ class Health:
     def tell(self, database: Database, training: bool, waiting: str | None, *, due: bool) -> None:
         """Store a heartbeat if one is due, or there is news."""
         deaths = list(self._deaths)
-        news = (self._cause, self._torch, training, waiting)
+        news = (self._cause, self.certificate_warning, self._torch, training, waiting)
         if not (due or deaths or news != self._told):
             return
         checks = [self._check_broker(), self._torch, _check_training(training, waiting)]
@@ -107,6 +108,8 @@ class Health:
     def _check_broker(self) -> Check:
         if (outage_s := self._outage_s()) is None:
             return Check("broker", "ok", "none is set, so the station works alone")
+        if self._cause is None and self.certificate_warning:
+            return Check("broker", "warn", *self.certificate_warning.split("; ", 1))
         if self._cause is None:
             return Check("broker", "ok", f"connected to {self._settings.broker_url}")
         cause, _, cure = self._cause.partition("; ")

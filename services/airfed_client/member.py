@@ -28,11 +28,13 @@ class Member:
         clock: Clock,
         send: Callable[[Message], None],
         start_work: Callable[[Enrolment, Work], None],
+        reason_to_decline: Callable[[], str | None],
     ) -> None:
         self._database = database
         self._clock = clock
         self._send = send
         self._start_work = start_work
+        self._reason_to_decline = reason_to_decline
         with database.read() as connection:
             enrolment, position = participation.load(connection)
             offer = models.latest_offer(connection)
@@ -47,7 +49,9 @@ class Member:
             self._send(message)
         if effects.enrolment:
             _log_enrolment(effects.enrolment)
-        if effects.freeze:
+        if effects.freeze and (reason := self._reason_to_decline()):
+            self.apply(self.participant.postpone(effects.freeze, reason))
+        elif effects.freeze:
             self.apply(answer(self.participant, effects.freeze, self._database))
         if effects.work and self.participant.enrolment:
             self._start_work(self.participant.enrolment, effects.work)
@@ -67,12 +71,14 @@ class Member:
                 models.offer(connection, effects.publication, trained_until)
 
     def _trained_until(self, connection: Connection, run: str) -> int:
-        enrolment = self.participant.enrolment
+        """A model may descend from the last publication, and so has seen what that had."""
+        enrolment, earlier = self.participant.enrolment, models.latest_offer(connection)
+        inherited = models.trained_until(connection, earlier.run) if earlier else 0
         if not participation.trained_in(connection, run):
-            return 0
+            return inherited
         is_held = enrolment and enrolment.run == run and enrolment.samples
         if enrolment and is_held and isinstance(task_for(enrolment.job), ForecastTask):
-            return Frozen.of(enrolment.data).trained_until
+            return max(inherited, Frozen.of(enrolment.data).trained_until)
         # The run's data is no longer held, so only hours still to come are surely unseen.
         return hour_of(self._clock.time())
 

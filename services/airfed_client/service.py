@@ -55,8 +55,9 @@ def _start(
     stack.callback(over.set)  # The worker must not be waited for.
     link = None
     if settings.broker_url:
-        subscriptions = [topics.EVERYONE, topics.down(settings.station)]
-        link = Link(settings.broker_url, settings.identity, subscriptions, inbox.put)
+        access = settings.access_as(settings.station)
+        subscriptions = [topics.EVERYONE, topics.down(access.login(settings.station))]
+        link = Link(access, settings.station, subscriptions, inbox.put)
     client = Client(settings, database, link, worker, background, inbox.put, health, clock)
     if link:
         stack.enter_context(link)

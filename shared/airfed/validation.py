@@ -5,6 +5,8 @@ from difflib import get_close_matches
 
 from pydantic import ValidationError
 
+_LONGEST_LINE = 500
+
 
 def explain(error: ValidationError, spell: Callable[[str], str] = str) -> str:
     """Name each bad field, as `spell` writes it. Values are left out, since some are secrets."""
@@ -13,6 +15,11 @@ def explain(error: ValidationError, spell: Callable[[str], str] = str) -> str:
         field = f"{spell(str(problem['loc'][0]))}: " if problem["loc"] else ""
         problems.append(field + problem["msg"].removeprefix("Value error, "))
     return "; ".join(problems)
+
+
+def printable(text: str) -> str:
+    """Another node's words as one short line, safe for a log, a terminal and any database."""
+    return "".join(letter if letter.isprintable() else " " for letter in text[:_LONGEST_LINE])
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

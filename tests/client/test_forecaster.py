@@ -167,4 +167,5 @@ def test_a_model_damaged_on_disk_is_not_used_and_is_asked_for_again(forecaster, 
     Forecaster(station, predict, clock).refresh()
 
     assert latest(station)[1] == STARTER
-    assert Member("a", station, clock, print, print).participant.hello().send[0].publication == ""
+    member = Member("a", station, clock, print, print, reason_to_decline=lambda: None)
+    assert member.participant.hello().send[0].publication == ""

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from airfed_lab.broker import LOOPBACK, free_port
-from airfed_lab.fleet_folder import enroll, init_fleet
+from airfed_lab.fleet_folder import FleetFolder
 from tests.support.containers import HAS_ONLY_CUDA_TORCH, Engine
 from tests.support.needs import ROOT
 from tests.support.running import airfed_json, wait_until
@@ -53,7 +53,7 @@ def test_by_default_the_clients_image_fails_to_build_rather_than_take_cuda(engin
 
 def test_a_station_and_the_server_complete_a_round(engine, station, server, tmp_path):
     project, port = f"airfed-{secrets.token_hex(3)}", free_port()
-    init_fleet(tmp_path / "fleet", LOOPBACK, port)
+    keys = FleetFolder.create(tmp_path / "fleet", LOOPBACK, port)
     server["services"]["broker"]["ports"] = [f"{LOOPBACK}:{port}:8883"]
     server["services"]["aggregator"]["environment"]["AIRFED_BROKER_URL"] = (
         f"mqtts://{LOOPBACK}:{port}"
@@ -62,7 +62,7 @@ def test_a_station_and_the_server_complete_a_round(engine, station, server, tmp_
     # The station finds the server as a real one would: at its published port.
     station["services"]["client"]["network_mode"] = "host"
     for service in station["services"].values():
-        service["environment"] = enroll(tmp_path / "fleet", "boxed") | {
+        service["environment"] = keys.enroll("boxed") | {
             "AIRFED_SENSORS": "simulated",
             "AIRFED_BACKFILL_HOURS": "400",
             "AIRFED_COMMIT_SECONDS": "1",
@@ -102,6 +102,9 @@ def test_a_station_and_the_server_complete_a_round(engine, station, server, tmp_
         assert "80 % range" in worked_out
         inside("monitor", "airfed sensor replace pm && airfed backup b.db && airfed restore b.db")
         assert "is not installed here" in inside("monitor", "airfed simulate 2>&1 || true")
+
+        keys.revoke("boxed")
+        wait_until(lambda: "revoked" in inside("monitor", "airfed doctor || true"))
 
 
 def test_the_aggregators_image_can_back_up_and_is_not_root(engine, server):

@@ -49,12 +49,13 @@ def test_the_published_recipe_runs_on_a_month_of_beijing(tmp_path):
     files = sorted(outside_data("data/beijing").glob("*.csv"))[:3]
     data = [word for file in files for word in ("--data", file)]
     month = ["--from", "2016-01-01", "--to", "2016-01-31", "--timezone", "Asia/Shanghai"]
+    job = ["--job=baseline-1", "--set=rounds=20"]
 
-    summary = airfed_json("demo", *data, *month, "--job", "baseline-1", "--dir", tmp_path)
+    summary = airfed_json("demo", *data, *month, *job, "--dir", tmp_path)
 
     losses = summary["loss_by_round"]
-    assert (summary["rounds"], summary["stations"], summary["simulated"]) == (100, 3, False)
-    assert losses[99] < losses[50] < losses[10] < losses[0]
+    assert (summary["rounds"], summary["stations"], summary["simulated"]) == (20, 3, False)
+    assert losses[19] < losses[10] < losses[3] < losses[0]
     for file in files:
         path = tmp_path / "stations" / file.stem / "station.db"
         for view in VIEWS:

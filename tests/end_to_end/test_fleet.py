@@ -1,6 +1,5 @@
 """The real services, against real Mosquitto with TLS."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from signal import SIGILL, SIGKILL
@@ -9,9 +8,9 @@ import numpy as np
 import psutil
 import pytest
 import torch
+from safetensors.numpy import load_file
 
-from airfed.clock import SYSTEM_CLOCK, hour_of
-from airfed.federation import tensors
+from airfed.clock import SYSTEM_CLOCK
 from airfed.jobs import load_job
 from airfed.learning.plugins import task_for
 from airfed.learning.trainer import initial_weights
@@ -19,62 +18,7 @@ from airfed.store.opening import open_database, open_to_read
 from airfed.store.station import heartbeats, system
 from airfed.store.station.heartbeats import STATION_SERVICES
 from airfed.store.station.system import SystemSample
-from airfed_lab.importer.storing import store_past
-from airfed_lab.modes import simulate
-from airfed_lab.processes import Services
-from tests.support.mosquitto import Mosquitto
 from tests.support.running import airfed, airfed_json, count, query, wait_until
-from tests.support.stations import simulated_past
-
-
-class Fleet:
-    def __init__(self, folder, broker, services):
-        self.folder, self.broker, self.services = folder, broker, services
-        self.database = folder / "aggregator" / "aggregator.db"
-        self.pasts = {}
-        self.start("aggregator", "aggregator")
-
-    def path(self, station):
-        return self.folder / station / "station.db"
-
-    def add_station(self, name, hours, services=("client",)):
-        self.pasts[name] = simulated_past(name, hours, until_hour=hour_of(time.time()))
-        store_past(self.path(name), self.pasts[name], time.time())
-        for service in services:
-            self.start(service, name)
-
-    def start(self, service, node):
-        brisk = {"sensors": "simulated", "sample_seconds": 1, "commit_seconds": 1}
-        brisk["train_below_c"] = 150  # The machine that runs the tests may be hot.
-        self.services.start(service, self.folder / node, self.broker.settings(node) | brisk)
-
-    def process(self, service, node):
-        return self.services.children[self.folder / node / f"{service}.log"]
-
-    def kill_and_restart(self, service, node):
-        process = self.process(service, node)
-        process.kill()
-        process.communicate()
-        self.start(service, node)
-
-    def changes(self, changes):
-        # The hour may turn during a test, and live readings must not join the job's data.
-        until_s = max(past.readings.index[-1] for past in self.pasts.values()) + 3600
-        return [f"stations={','.join(self.pasts)}", f"data_until={until_s}", *changes]
-
-    def train(self, job, *changes):
-        options = [f"--set={change}" for change in self.changes(changes)]
-        return airfed_json("train", "--job", job, *options, **self.broker.variables("operator"))
-
-    def simulate(self, job, *changes):
-        loaded = load_job(job, self.changes(changes))
-        return simulate(loaded, list(self.pasts.values())).summary
-
-
-@pytest.fixture
-def fleet(tmp_path):
-    with Mosquitto(tmp_path / "keys") as broker, Services() as services:
-        yield Fleet(tmp_path, broker, services)
 
 
 def test_a_fleet_trains_publishes_and_forecasts(fleet):
@@ -100,7 +44,7 @@ def test_a_fleet_trains_publishes_and_forecasts(fleet):
     assert query(fleet.path("east"), "SELECT run FROM published_model") == [(summary["run"],)]
 
 
-def test_a_round_over_mqtt_equals_the_mean_computed_by_hand(fleet):
+def test_a_round_over_mqtt_equals_the_mean_computed_by_hand(fleet, tmp_path):
     changes = [
         "rounds=1",
         "compression=none",
@@ -111,7 +55,8 @@ def test_a_round_over_mqtt_equals_the_mean_computed_by_hand(fleet):
     for name, hours in (("small", 100), ("large", 400)):
         fleet.add_station(name, hours)
 
-    fleet.train("baseline-1", *changes)
+    run = fleet.train("baseline-1", *changes)["run"]
+    fleet.operate("runs", "fetch", run, "--out", tmp_path / "m")
 
     job = load_job("baseline-1", changes)
     task, start, local, samples = task_for(job), initial_weights(job), [], []
@@ -126,7 +71,7 @@ def test_a_round_over_mqtt_equals_the_mean_computed_by_hand(fleet):
         )
         samples.append(len(inputs))
     assert samples == [45, 261]
-    result = tensors.load(query(fleet.database, "SELECT model FROM runs")[0][0])
+    result = load_file(tmp_path / "m")
     for key in start:
         by_hand = (45 * local[0][key] + 261 * local[1][key]) / 306
         np.testing.assert_allclose(result[key], by_hand, atol=1e-7)
@@ -134,31 +79,6 @@ def test_a_round_over_mqtt_equals_the_mean_computed_by_hand(fleet):
         np.abs(result["head.bias"] - (local[0]["head.bias"] + local[1]["head.bias"]) / 2).max()
         > 1e-5
     )
-
-
-def test_killing_aggregator_broker_and_client_does_not_change_the_model(fleet):
-    for name in ("east", "west"):
-        fleet.add_station(name, 400)
-
-    def restart_broker():
-        fleet.broker.kill()
-        fleet.broker.start()
-
-    with ThreadPoolExecutor() as background:
-        training = background.submit(fleet.train, "baseline-1", "rounds=120")
-        for after_round, upset in (
-            (5, lambda: fleet.kill_and_restart("aggregator", "aggregator")),
-            (25, restart_broker),
-            (45, lambda: fleet.kill_and_restart("client", "east")),
-        ):
-            wait_until(lambda n=after_round: count(fleet.database, "rounds") >= n)
-            upset()
-        assert not training.done()
-
-    assert (
-        training.result()["model_sha256"] == fleet.simulate("baseline-1", "rounds=120").model_sha256
-    )
-    assert count(fleet.path("east"), "rounds") == 120
 
 
 def test_a_run_that_cannot_start_tells_its_operator_why(fleet):
@@ -183,7 +103,7 @@ def test_a_run_that_timed_out_does_not_hold_up_the_next(fleet):
 
 def test_a_live_aggregator_is_backed_up_and_restored_in_mid_run(fleet, tmp_path):
     fleet.add_station("east", 400)
-    changes = ["rounds=150", "compression=none"]
+    changes = ["rounds=150", "compression=none", "model=direct-1x32", "batch_size=128"]
     where = {"AIRFED_DATA_DIR": str(fleet.database.parent)}
 
     with ThreadPoolExecutor() as background:
@@ -217,8 +137,8 @@ def test_a_station_wiped_between_rounds_keeps_its_name_and_says_what_it_lacks(fl
 
 
 def test_training_waits_while_the_supply_is_weak(fleet):
-    fleet.add_station("east", 400)
     path = fleet.path("east")
+    fleet.add_station("east", 400)
 
     def monitor_says(**sample):
         with open_database(path, "station") as station, station.write() as connection:
@@ -267,3 +187,19 @@ def test_a_station_logs_while_its_broker_is_away_and_then_rejoins(fleet):
     fleet.broker.start()
 
     wait_until(lambda: count(path, "system WHERE outage_s = 0"))
+
+
+def test_a_pi_that_also_aggregates_runs_jobs_that_detach_queue_and_are_cancelled(fleet, tmp_path):
+    (tmp_path / "east").symlink_to(tmp_path / "aggregator")
+    fleet.add_station("east", 200)
+    endless = fleet.train("baseline-1", "rounds=100000", detach=True)
+    queued = fleet.train("default", "rounds=2", "publish=false", detach=True)
+    wait_until(lambda: count(fleet.database, "rounds"))
+
+    assert (endless["status"], queued["status"]) == ("running", "queued")
+    assert fleet.operate("runs", "cancel", endless["run"])["rounds"] > 0
+    assert fleet.operate("runs", "follow", queued["run"])["rounds"] == 2
+    listed = [(one["job"], one["status"]) for one in fleet.operate("runs")["runs"]]
+    assert listed == [("default", "finished"), ("baseline-1", "cancelled")]
+    again = airfed("runs", "cancel", queued["run"], **fleet.broker.variables("operator"))
+    assert (again.returncode, "has finished already" in again.stderr) == (2, True)

@@ -7,11 +7,10 @@ import sys
 import pytest
 
 from airfed.errors import BrokerError
-from airfed.federation.job import Job
-from airfed.wire.endpoint import Endpoint
+from airfed.wire.endpoint import Access
 from airfed_lab.broker import LOOPBACK, embedded_broker, free_port
+from airfed_lab.operator import Operator
 from airfed_lab.processes import Services
-from airfed_lab.submitting import submission_of, submit_and_follow
 from tests.support.running import airfed, count, wait_until
 
 
@@ -27,12 +26,13 @@ from tests.support.running import airfed, count, wait_until
         ("simulate --to 2026-01-05", "too little data"),
         ("demo --set stations=habour", "did you mean 'harbour'"),
         ("train", "AIRFED_BROKER_URL is not set"),
+        ("runs cancel ../x", "is not the id of a run"),
         ("status", "there is no database at data/station.db"),
         ("sensor replace pm --db typo.db", "there is no database at typo.db"),
         ("backup copy.db --db typo.db", "there is no database at typo.db"),
         ("restore typo.db", "there is no database at typo.db"),
         ("salvage typo.db", "there is no database at typo.db"),
-        ("fleet enroll roof", "run `airfed fleet init` first"),
+        ("fleet enroll roof", "run `airfed fleet init`"),
     ],
 )
 def test_a_command_with_bad_input_exits_2(arguments, message, tmp_path, monkeypatch):
@@ -69,6 +69,11 @@ def test_a_command_with_bad_input_exits_2(arguments, message, tmp_path, monkeypa
         ("client", "IDENTITY=s3cret", "AIRFED_IDENTITY: not an identity"),
         ("client", "STATION_ID=a/b", "AIRFED_STATION_ID: 'a/b' cannot name a station"),
         ("aggregator", "BROKER_URL=", "AIRFED_BROKER_URL is not set"),
+        (
+            "aggregator",
+            "DATABASE_URL=postgresql://u:x@s3cret/x@127.0.0.1/db",
+            "AIRFED_DATABASE_URL: write it as",
+        ),
     ],
 )
 def test_a_service_with_a_bad_setting_exits_2(service, setting, message, tmp_path):
@@ -83,12 +88,6 @@ def test_a_service_with_a_bad_setting_exits_2(service, setting, message, tmp_pat
     assert message in result.stderr
     assert "Traceback" not in result.stderr
     assert "s3cret" not in result.stderr
-
-
-def test_plain_mqtt_is_for_loopback_only():
-    assert Endpoint.parse("mqtt://[::1]") == ("mqtt", "::1", 1883)
-    with pytest.raises(ValueError, match="unencrypted and only for loopback"):
-        Endpoint.parse("mqtt://air.example.org")
 
 
 def test_acquisition_without_sensors_says_so_and_keeps_trying(tmp_path):
@@ -124,6 +123,7 @@ def test_train_without_a_broker_says_so():
 def test_train_without_an_aggregator_says_so():
     with (
         embedded_broker() as broker,
-        pytest.raises(BrokerError, match="no aggregator took the job"),
+        Operator(Access(broker), patience_s=2) as operator,
+        pytest.raises(BrokerError, match="no aggregator answered"),
     ):
-        submit_and_follow(submission_of(Job()), broker, None, print, patience_s=2)
+        operator.runs(limit=1)

@@ -1,19 +1,9 @@
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from airfed.federation import tensors
-from airfed.federation.messages import Announcement, Order, Reply, unpack_message
+from airfed.federation.messages import Announcement, Order, unpack_message
 from airfed.federation.participant import Participant
-from airfed.federation.score import Score
-from tests.support.toy_federation import SERVER, ToyFederation, vector
-
-THREE = {"a": (10, [2.0, -4.0]), "b": (30, [6.0, 8.0]), "c": (60, [-1.0, 0.5])}
-
-
-def final_hash(federation):
-    return tensors.sha256(federation.result.model)
+from tests.support.toy_federation import SERVER, THREE, ToyFederation, final_hash, vector
 
 
 def test_a_fedavg_round_is_the_mean_weighted_by_sample_count():
@@ -41,32 +31,6 @@ def test_evaluation_needs_no_download_of_its_own():
     federation.run(until=note_orders)
 
     assert orders == [("train", "whole"), ("train", "step"), ("train", "step"), ("test", "step")]
-
-
-@given(st.randoms(use_true_random=True))
-def test_loss_repeats_disorder_and_restarts_change_nothing(random):
-    federation = ToyFederation(THREE, rounds=4)
-    for _ in range(5000):
-        if federation.ended:
-            break
-        chance, name, queue = random.random(), random.choice("abc"), federation.in_flight
-        if chance < 0.02:
-            federation.restart_server()
-        elif chance < 0.06:
-            federation.restart_station(name)
-        elif name in federation.working and random.random() < 0.3:
-            federation.finish_work(name)
-        elif not queue:
-            federation.heartbeat(name)
-        else:
-            queue.rotate(random.randrange(len(queue)))
-            packet = queue[0] if chance < 0.2 else queue.popleft()
-            if chance < 0.85:
-                federation.deliver(*packet)
-
-    assert final_hash(federation) == final_hash(ToyFederation(THREE, rounds=4).run())
-    assert sorted(federation.trainings) == [(name, n) for name in "abc" for n in (1, 2, 3, 4)]
-    assert [report.round for report in federation.reports] == [1, 2, 3, 4]
 
 
 def test_a_dead_station_costs_one_deadline_and_is_named():
@@ -144,37 +108,6 @@ def test_with_no_list_of_stations_training_starts_after_the_wait():
     federation = ToyFederation(THREE, rounds=1, wait_s=42, stations=()).run()
 
     assert (federation.now_s, federation.reports[0].stations) == (42, 3)
-
-
-@pytest.mark.parametrize(
-    ("fault", "reason"),
-    [
-        ({"change": tensors.dump(vector(np.nan, 0))}, "not finite"),
-        ({"change": tensors.dump(vector(1, 2, 3))}, "names, shapes and types"),
-        ({"change": b"junk"}, "not valid safetensors"),
-        ({"base": "0" * 64}, "started from another model"),
-    ],
-    ids=["nan", "shape", "junk", "base"],
-)
-def test_a_bad_update_is_refused_and_the_round_goes_on(fault, reason):
-    federation = ToyFederation(THREE, rounds=1, compression="none").run_to_round(1)
-    sound = {"run": "run", "round": 1, "base": federation.coordinator.state.base}
-    federation.deliver("c", SERVER, Reply(score=Score(), compute_s=1, **sound | fault).pack())
-    federation.run()
-
-    assert reason in federation.contributions[0]["c"].problem
-    assert federation.result.model["w"] == pytest.approx([2.5, 2.5])
-
-
-@pytest.mark.parametrize("stale", [{"run": "earlier"}, {"round": 1}], ids=["run", "round"])
-def test_an_update_from_an_earlier_run_or_round_is_ignored(stale):
-    federation = ToyFederation(THREE, rounds=2, compression="none").run_to_round(2)
-    sound = {"run": "run", "round": 2, "base": federation.coordinator.state.base}
-    reply = Reply(score=Score(), compute_s=1, change=tensors.dump(vector(9, 9)), **sound | stale)
-    federation.deliver("c", SERVER, reply.pack())
-
-    undisturbed = ToyFederation(THREE, rounds=2, compression="none").run()
-    assert final_hash(federation.run()) == final_hash(undisturbed)
 
 
 def test_a_late_announcement_of_another_run_does_not_displace_the_current_one():

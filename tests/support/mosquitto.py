@@ -4,25 +4,30 @@ import getpass
 import socket
 import subprocess
 
-from airfed.wire.endpoint import Endpoint
+from airfed.wire.endpoint import Access, Endpoint
 from airfed.wire.identity import Identity
 from airfed_lab.broker import LOOPBACK, free_port
-from airfed_lab.fleet_folder import enroll, init_fleet
+from airfed_lab.fleet_folder import FleetFolder
 from tests.support.needs import program
 from tests.support.running import wait_until
 
 
 class Mosquitto:
-    def __init__(self, folder):
+    """`lines` are added to its configuration, in place of any with the same key."""
+
+    def __init__(self, folder, *lines):
         self._program = program("mosquitto")
         self.folder = folder
         self.endpoint = Endpoint("mqtts", LOOPBACK, free_port())
-        init_fleet(folder, LOOPBACK, self.endpoint.port)
+        self.wss = Endpoint("wss", LOOPBACK, free_port())
+        self.keys = FleetFolder.create(folder, LOOPBACK, self.endpoint.port, self.wss.port)
         conf = folder / "broker" / "mosquitto.conf"
-        local = f"listener {self.endpoint.port} {LOOPBACK}"
-        conf.write_text(
-            f"user {getpass.getuser()}\n" + conf.read_text().replace("listener 8883", local)
-        )
+        text = conf.read_text().replace("8883", f"{self.endpoint.port} {LOOPBACK}")
+        # Without the domain, a WebSocket listener takes every IPv6 address as well.
+        text = text.replace("8443", f"{self.wss.port} {LOOPBACK}\nsocket_domain ipv4")
+        replaced = tuple(f"{line.split()[0]} " for line in lines)
+        kept = [line for line in text.splitlines() if not line.startswith(replaced)]
+        conf.write_text("\n".join([f"user {getpass.getuser()}", *lines, *kept, ""]))
 
     def __enter__(self):
         self.start()
@@ -32,31 +37,40 @@ class Mosquitto:
         self.kill()
 
     def start(self):
-        self._process = subprocess.Popen(
-            [self._program, "-c", "mosquitto.conf"], cwd=self.folder / "broker"
-        )
-        wait_until(self._is_listening)
+        with (self.folder / "mosquitto.log").open("a") as log:
+            self._process = subprocess.Popen(
+                [self._program, "-c", "mosquitto.conf"], cwd=self.folder / "broker", stderr=log
+            )
+        wait_until(lambda: self._is_listening(self.endpoint) and self._is_listening(self.wss))
 
     def kill(self):
         self._process.kill()
         self._process.wait()
 
+    def restart(self):
+        self.kill()
+        self.start()
+
     def variables(self, name):
         """The environment of a station, the aggregator or the operator."""
         if name not in ("aggregator", "operator"):
-            return enroll(self.folder, name)
+            return self.keys.enroll(name)
         lines = (self.folder / f"{name}.env").read_text().splitlines()
         return {"AIRFED_BROKER_URL": str(self.endpoint)} | dict(
             line.split("=", 1) for line in lines
         )
 
     def settings(self, name):
-        return {key.removeprefix("AIRFED_"): value for key, value in self.variables(name).items()}
+        variables = self.variables(name).items()
+        return {key.removeprefix("AIRFED_").lower(): value for key, value in variables}
 
     def identity(self, name):
         return Identity.from_text(self.variables(name)["AIRFED_IDENTITY"])
 
-    def _is_listening(self):
-        assert self._process.poll() is None, "Mosquitto refused its configuration"
+    def access(self, name):
+        return Access(self.endpoint, self.identity(name))
+
+    def _is_listening(self, endpoint):
+        assert self._process.poll() is None, (self.folder / "mosquitto.log").read_text()
         with socket.socket() as probe:
-            return probe.connect_ex((LOOPBACK, self.endpoint.port)) == 0
+            return probe.connect_ex((LOOPBACK, endpoint.port)) == 0

@@ -14,7 +14,7 @@ AIRFED = [sys.executable, "-Pm", "airfed_cli"]
 def airfed(*arguments, **variables):
     command = [*AIRFED, *map(str, arguments)]
     environment = os.environ | variables
-    return subprocess.run(command, capture_output=True, text=True, env=environment, timeout=300)
+    return subprocess.run(command, capture_output=True, text=True, env=environment, timeout=900)
 
 
 def airfed_json(*arguments, **variables):

@@ -8,6 +8,7 @@ from collections import deque
 
 import numpy as np
 
+from airfed.federation import tensors
 from airfed.federation.coordinator import Coordinator
 from airfed.federation.job import Job
 from airfed.federation.messages import unpack_message
@@ -18,6 +19,11 @@ from airfed.federation.strategies.fedavg import FedAvg
 from airfed.federation.work import Outcome
 
 SERVER = object()
+THREE = {"a": (10, [2.0, -4.0]), "b": (30, [6.0, 8.0]), "c": (60, [-1.0, 0.5])}
+
+
+def final_hash(federation):
+    return tensors.sha256(federation.result.model)
 
 
 def vector(*values):
@@ -33,8 +39,9 @@ class ToyFederation:
         self.now_s = 0.0
         self.in_flight = deque()
         self.working = {}
-        self.silent = set()
-        self.reports, self.contributions, self.trainings = [], [], []
+        self.silent, self.slow = set(), set()
+        self.reports, self.contributions, self.trainings, self.refused = [], [], [], []
+        self.models_held = []
         self.result = self.failure = None
         self.participants = {name: Participant(name) for name in stations}
         self._stored = {name: {} for name in stations}
@@ -83,16 +90,19 @@ class ToyFederation:
             self._apply_station(recipient, self.participants[recipient].receive(message))
 
     def run(self, until=lambda: False):
-        """Deliver in order, and let time pass only when nothing is in flight or being worked on."""
+        """Deliver in order, and let time pass only when none but the slow have work in hand."""
         while not (self.ended or until()):
             if self.in_flight:
                 self.deliver(*self.in_flight.popleft())
-            elif self.working:
-                self.finish_work(next(iter(self.working)))
+            elif ready := [name for name in self.working if name not in self.slow]:
+                self.finish_work(ready[0])
             else:
-                self.now_s = self.coordinator.deadline_s
-                self._apply_server(self.coordinator.tick(self.now_s))
+                self.wait(self.coordinator.deadline_s - self.now_s)
         return self
+
+    def wait(self, seconds):
+        self.now_s += seconds
+        self._apply_server(self.coordinator.tick(self.now_s))
 
     def run_to_round(self, number):
         return self.run(until=lambda: self.coordinator.state.round >= number)
@@ -114,6 +124,7 @@ class ToyFederation:
         if effects.report:
             self.reports.append(effects.report)
             self.contributions.append({part.station: part for part in effects.contributions})
+        self.refused += effects.refused
         self.result, self.failure = effects.result, effects.failure
         for recipient, message in effects.send:
             for name in [recipient] if recipient else self.stations:
@@ -129,5 +140,6 @@ class ToyFederation:
             self._apply_station(
                 name, participant.accept(effects.freeze, {}, self.stations[name][0])
             )
-        if effects.work:
-            self.working[name] = effects.work
+        if work := effects.work:
+            self.working[name] = work
+            self.models_held.append((work.round, work.goal, tensors.sha256(work.model)))

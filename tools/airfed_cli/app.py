@@ -11,6 +11,7 @@ from airfed_cli import (
     data_commands,
     fleet_commands,
     job_commands,
+    run_commands,
     safety_commands,
     sensor_commands,
     station_commands,
@@ -25,7 +26,8 @@ app = typer.Typer(
 )
 app.command()(job_commands.demo)
 app.command()(job_commands.simulate)
-app.command()(job_commands.train)
+app.command()(run_commands.train)
+app.add_typer(run_commands.app, name="runs")
 app.command()(job_commands.pretrain)
 app.command("import")(data_commands.import_)
 app.command()(station_commands.status)

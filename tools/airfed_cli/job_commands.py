@@ -38,7 +38,7 @@ def demo(
     reading = ReadOptions.parse(timezone, time_format, columns or (), first_day, last_day)
     # The demo's stations are its own, so any job may publish to them.
     loaded, fleet = _local_job(job, ["publish=true", *(changes or ())], data, reading)
-    with job_output.progress_bar(loaded) as show:
+    with job_output.progress_bar(f"Job {loaded.name}", loaded.rounds) as show:
         outcome = run_demo(loaded, fleet, folder, show)
     job_output.print_demo(outcome, fleet, as_json)
 
@@ -74,7 +74,7 @@ def simulate(
     options.check_outputs({"--predictions": predictions, "--out": out}, data)
     reading = ReadOptions.parse(timezone, time_format, columns or (), first_day, last_day)
     loaded, fleet = _local_job(job, changes or [], data, reading)
-    with job_output.progress_bar(loaded) as show:
+    with job_output.progress_bar(f"Job {loaded.name}", loaded.rounds) as show:
         from airfed_lab import modes
         from airfed_lab.predictions import write_predictions
 
@@ -113,7 +113,7 @@ def pretrain(
     spans = [span_of_days("--leave-out", text) for text in leave_out or ()]
     reading = ReadOptions.parse(timezone, time_format, columns or (), first_day, last_day)
     loaded, fleet = _local_job(job, changes or [], data, reading)
-    with job_output.progress_bar(loaded) as show:
+    with job_output.progress_bar(f"Job {loaded.name}", loaded.rounds) as show:
         from airfed_lab import pretraining
 
         for span in spans:
@@ -122,26 +122,6 @@ def pretrain(
     model_file.write(out, loaded, model)
     job_output.print_summary(summary, fleet, as_json, "central")
     echo(f"Wrote {out}. Start a run from it with --set init={shlex.quote(str(out))}", err=True)
-
-
-def train(
-    job: options.JobName = "default", changes: options.Changes = None, as_json: options.Json = False
-) -> None:
-    """Run a job on the fleet at AIRFED_BROKER_URL, and wait for it."""
-    from airfed.jobs import load_job
-    from airfed.wire.endpoint import BrokerSettings
-    from airfed_cli import job_output
-    from airfed_lab.submitting import submission_of, submit_and_follow
-
-    settings = BrokerSettings.from_environment()
-    broker, loaded = settings.required_broker(), load_job(job, changes or ())
-    try:
-        with job_output.progress_bar(loaded) as show:
-            summary = submit_and_follow(submission_of(loaded), broker, settings.identity, show)
-    except KeyboardInterrupt:
-        echo("Stopped waiting. A run that was submitted goes on.", err=True)
-        raise
-    job_output.print_summary(summary, None, as_json)
 
 
 def _local_job(

@@ -4,13 +4,13 @@ import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from statistics import fmean
+from textwrap import indent
 from typing import TYPE_CHECKING
 
 from rich import progress
 
 from airfed.clock import HOUR_S, utc_text
-from airfed.federation.job import Job
-from airfed.federation.messages import Progress
+from airfed.federation.messages import Progress, RunEntry
 from airfed.federation.reports import Summary
 from airfed_cli import forecast_output
 from airfed_cli.output import err, out, print_json, say, table_of
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from airfed_lab.demo import DemoOutcome
     from airfed_lab.importer.past import Past
 
-_STAGES = {"unknown": "submitting", "queued": "queued", "running": "waiting for stations"}
+_STAGES = {"queued": "queued", "running": "waiting for stations"}
 _VERDICTS = {
     "rejected": "the run's model did not beat both that and persistence on its recent hours",
     "waiting": "it has too few hours yet to check the run's model on",
@@ -27,7 +27,7 @@ _VERDICTS = {
 
 
 @contextmanager
-def progress_bar(job: Job) -> Iterator[Callable[[Progress], None]]:
+def progress_bar(title: str, rounds: int) -> Iterator[Callable[[Progress], None]]:
     """Yields the function that moves the bar."""
     columns = (
         progress.TextColumn("{task.description}", markup=False),
@@ -37,7 +37,7 @@ def progress_bar(job: Job) -> Iterator[Callable[[Progress], None]]:
         progress.TimeElapsedColumn(),
     )
     with progress.Progress(*columns, console=err, redirect_stdout=False) as bar:
-        task = bar.add_task(f"Job {job.name}", total=job.rounds, note="starting")
+        task = bar.add_task(title, total=rounds, note="starting")
 
         def show(news: Progress) -> None:
             note = _STAGES.get(news.status, "") if news.loss is None else f"loss {news.loss:.4g}"
@@ -91,6 +91,21 @@ def print_summary(
     out.print("", table)
     if isinstance(coverage := summary.test.get("coverage"), list):
         say(f"The 80 % intervals held {100 * fmean(coverage):.0f} % of what was then measured.")
+
+
+def print_runs(entries: Sequence[RunEntry], as_json: bool) -> None:
+    """A line for each, so that an id can be copied."""
+    if as_json:
+        print_json({"runs": [entry.model_dump() for entry in entries]})
+        return
+    for entry in entries:
+        notes = [entry.job, f"{entry.rounds} rounds"]
+        notes += ["scheduled"] * entry.scheduled + ["published"] * entry.published
+        say(f"{entry.run}  {entry.status:<9}  {', '.join(notes)}")
+        if entry.reason:
+            say(indent(entry.reason, "    "))
+    if not entries:
+        say("There are no runs yet.")
 
 
 def print_demo(outcome: DemoOutcome, fleet: Sequence[Past], as_json: bool) -> None:

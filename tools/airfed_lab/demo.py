@@ -20,12 +20,12 @@ from airfed.store.opening import open_database, open_to_read
 from airfed.store.station import forecasts, models
 from airfed.store.station.forecasts import Forecast
 from airfed.store.station.heartbeats import STATION_SERVICES
-from airfed.wire.endpoint import Endpoint
+from airfed.wire.endpoint import Access, Endpoint
 from airfed_lab.broker import embedded_broker
 from airfed_lab.importer.past import Past
 from airfed_lab.importer.storing import store_past
+from airfed_lab.operator import Operator, submission_of
 from airfed_lab.processes import Services
-from airfed_lab.submitting import submission_of, submit_and_follow
 
 MAX_STATIONS = 16
 # Brisker than a real station, so that a short demo leaves rows in every view.
@@ -75,12 +75,12 @@ def run_demo(
     open_database(folder / "aggregator.db", "aggregator").close()
 
     with embedded_broker() as broker, Services() as services:
-        services.start("aggregator", folder, {"broker_url": broker})
+        services.start("aggregator", folder, {"broker_url": broker, "schedule_hours": 0})
         for past in fleet:
             _start_station(services, past, paths[past.station], broker, backfill_hours)
-        summary = submit_and_follow(
-            submission_of(job), broker, None, on_progress, _PATIENCE_S, services.check
-        )
+        submission = submission_of(job)
+        with Operator(Access(broker), _PATIENCE_S, services.check) as operator:
+            summary = operator.follow(operator.submit(submission).run, on_progress)
         published = job.publish and summary.model_round > 0
         stations = {name: _await_station(path, published, services) for name, path in paths.items()}
     return DemoOutcome(summary, folder, shift_s // WEEK_S, stations)

@@ -6,20 +6,21 @@ take no time.
 
 import heapq
 import itertools
+import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from airfed.errors import RunError, TrainingError
 from airfed.federation import coordinator, participant
 from airfed.federation.job import Job
-from airfed.federation.messages import Message, Progress
+from airfed.federation.messages import HELLO_EVERY_S, Hello, Message, Progress
 from airfed.federation.reports import Contribution, Result, RoundReport
 from airfed.federation.run_state import RunState
 from airfed.federation.tensors import Tensors
 from airfed.federation.work import Work
+from airfed.jobs import new_run_id
 from airfed.learning.plugins import strategy_for
 from airfed.learning.trainer import Network, Trainer, initial_weights
-from airfed_lab.submitting import new_run_id
 
 OnProgress = Callable[[Progress], None]
 
@@ -60,7 +61,7 @@ def run(job: Job, holdings: Mapping[str, Sequence[Tensors]], on_progress: OnProg
     """Each station holds frozen data: its own, or in central training everyone's."""
     network = Network(job)
     stations = {name: _Station(name, data, network) for name, data in holdings.items()}
-    state, now_s = RunState.begin(new_run_id(), job, initial_weights(job)), 0.0
+    state, now_s = RunState.begin(new_run_id(time.time()), job, initial_weights(job)), 0.0
     server = coordinator.Coordinator(state, strategy_for(job), now_s)
     arrivals: list[tuple[float, int, str, Message]] = []
     free_s = dict.fromkeys(stations, now_s)
@@ -68,17 +69,22 @@ def run(job: Job, holdings: Mapping[str, Sequence[Tensors]], on_progress: OnProg
     reports: list[RoundReport] = []
     contributions = []
     effects = server.start()
-    while not effects.result:
+    while True:
         if effects.failure:
             raise RunError(effects.failure)
         if effects.report:
             reports.append(effects.report)
             contributions.append(effects.contributions)
             on_progress(Progress(run=state.run, status="running").after(effects.report))
+        if effects.result:
+            return Run(state.run, effects.result, reports, contributions)
         for recipient, message in effects.send:
             for name in [recipient] if recipient else stations:
                 answers, busy_s = stations[name].receive(message)
                 free_s[name] = max(free_s[name], now_s) + busy_s
+                for beat_s in range(HELLO_EVERY_S, int(busy_s), HELLO_EVERY_S):
+                    alive = (free_s[name] - beat_s, next(tie_breaker), name, Hello(busy=True))
+                    heapq.heappush(arrivals, alive)
                 for said in answers:
                     heapq.heappush(arrivals, (free_s[name], next(tie_breaker), name, said))
         if arrivals and arrivals[0][0] <= server.deadline_s:
@@ -87,4 +93,3 @@ def run(job: Job, holdings: Mapping[str, Sequence[Tensors]], on_progress: OnProg
         else:
             now_s = server.deadline_s
             effects = server.tick(now_s)
-    return Run(state.run, effects.result, reports, contributions)

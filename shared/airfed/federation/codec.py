@@ -16,6 +16,8 @@ from airfed.federation.job import Compression
 from airfed.federation.tensors import Tensors
 
 _STEP_IN_RMS = 0.5
+# No training moves a weight this far, and sums of such values stay finite.
+_MAX_CHANGE = 1e6
 _STEP_TYPE = np.dtype("<f4")
 
 
@@ -35,19 +37,20 @@ def encode(change: Tensors, carry: Tensors, compression: Compression) -> Encoded
         step = np.float32(_STEP_IN_RMS * np.sqrt(np.square(wanted).mean()))
         count = np.rint(wanted / step).clip(-127, 127) if step else np.zeros_like(wanted)
         steps.append(step)
-        counts.append(count.astype(np.int8).tobytes())
+        with np.errstate(invalid="ignore"):  # A NaN shows in the step, and decoding refuses that.
+            counts.append(count.astype(np.int8).tobytes())
         left_out[name] = np.asarray(wanted - count * step)
     frame = zstandard.compress(b"".join(counts), level=1)
     return Encoded(np.array(steps, _STEP_TYPE).tobytes() + frame, left_out)
 
 
 def decode(data: bytes, model: Tensors, compression: Compression) -> Tensors:
-    """Decode a change to `model`, refusing one that does not fit it or is not finite."""
+    """Decode a change to `model`, refusing one that does not fit it or is absurd."""
     change = tensors.load(data) if compression == "none" else _decode_delta(data, model)
     if not tensors.same_layout(change, model):
         raise MessageError("the change does not have the model's names, shapes and types")
-    if not tensors.all_finite(change):
-        raise MessageError("the change holds values that are not finite")
+    if not all((np.abs(array) <= _MAX_CHANGE).all() for array in change.values()):
+        raise MessageError(f"the change holds values that are not finite, or over {_MAX_CHANGE:g}")
     return change
 
 

@@ -40,9 +40,22 @@ class Job(Record):
 
     stations: tuple[str, ...] = ()
     min_stations: int = Field(default=1, ge=1, le=1_000_000)
+    enough_stations: int = Field(default=0, ge=0, le=1_000_000)
+    sample_fraction: float = Field(default=1, gt=0, le=1)
     wait_s: float = Field(default=60, gt=0)
     deadline_s: float = Field(default=600, gt=0)
+    silence_s: float = Field(default=120, gt=0)
+    attempts: int = Field(default=3, ge=1, le=100_000)
     compression: Compression = "delta"
+
+    close_after: int = Field(default=0, ge=0, le=1_000_000)
+    max_staleness: int = Field(default=4, ge=0, le=100)
+    max_distance: float = Field(default=0.5, gt=0)
+
+    clip: float = Field(default=0, ge=0, le=1e6)
+    weight_cap: float = Field(default=0, ge=0, le=1e6)
+    drop_opposed: bool = False
+    best_by_majority: bool = False
 
     data_from: Moment | None = None
     data_until: Moment | None = None
@@ -62,9 +75,20 @@ class Job(Record):
                 f"min_stations is {self.min_stations}, "
                 f"but the job has only {len(set(self.stations))} stations"
             )
+        for key in ("enough_stations", "close_after"):
+            if 0 < getattr(self, key) < self.min_stations:
+                raise ValueError(f"{key} must be at least min_stations, or 0")
+        if 0 < self.weight_cap < 1:
+            raise ValueError("weight_cap must be at least 1, or 0")
+        if self.close_after and self.strategy != "fedavg":
+            raise ValueError("close_after needs strategy=fedavg")
         if self.data_from and self.data_until and self.data_from >= self.data_until:
             raise ValueError("data_from must come before data_until")
         return self
+
+    @property
+    def has_test(self) -> bool:
+        return bool(self.test_fraction or self.test_from)
 
     def changed(self, **changes: object) -> Job:
         """A copy with other values, checked like any job."""

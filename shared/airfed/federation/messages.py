@@ -6,44 +6,51 @@ stands in a `Hello`, and the coordinator works out from its stored state what to
 
 from typing import Annotated, Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import AfterValidator, Field, TypeAdapter
 
 from airfed.federation.job import Job
 from airfed.federation.record import Bundle, Record, unpack
 from airfed.federation.reports import RoundReport, Summary
 from airfed.federation.score import Score, Sum
 from airfed.federation.tensors import Tensors
+from airfed.federation.trail import Step
+from airfed.validation import printable
 
 Goal = Literal["train", "validate", "test"]
-RunStatus = Literal["queued", "running", "finished", "failed"]
+RunStatus = Literal["queued", "running", "finished", "failed", "cancelled"]
 
-MAX_REASON_LENGTH = 500
+HELLO_EVERY_S = 30
+_MAX_DETAIL = 1000
 
 
 class Message(Record):
     """`base` is the hash of the model that the message is about. The version is in the framing."""
 
-    run: str = Field(default="", max_length=64)
+    run: str = Field(default="", pattern=r"^[A-Za-z0-9_.-]{0,64}$")
     round: int = Field(default=0, ge=0, lt=2**31)
     base: str = Field(default="", max_length=64)
 
 
 class Hello(Message):
-    """A station's position: its run, its latest order, and the model it holds."""
+    """A station's position: its run, its latest order, and the model it holds.
+
+    One sent while the link is `busy` is only a sign of life, and asks for nothing.
+    """
 
     kind: Literal["hello"] = "hello"
     working: bool = False
+    busy: bool = False
     publication: str = ""
 
 
 class RollCall(Message):
-    """The aggregator has just connected, and wants a `Hello` from everyone."""
+    """The aggregator has news or has just connected, and wants a `Hello` from everyone."""
 
     kind: Literal["roll-call"] = "roll-call"
 
 
 class Announcement(Message):
-    """A run invites stations."""
+    """A run invites a station."""
 
     kind: Literal["announcement"] = "announcement"
     job: Job
@@ -57,14 +64,15 @@ class Acceptance(Message):
 
 
 class Refusal(Message):
-    """A station will not take part, or can no longer."""
+    """A station will not take part, or can no longer. If only `for_now`, it is invited again."""
 
     kind: Literal["refusal"] = "refusal"
-    reason: str = Field(max_length=MAX_REASON_LENGTH)
+    reason: Annotated[str, AfterValidator(printable)]
+    for_now: bool = False
 
 
 class Order(Message):
-    """Work from the model `base`: held already, one `step` on from `previous`, or sent whole.
+    """Work from the model `base`: held already, some `steps` on from that, or sent whole.
 
     `counted` is the latest round in which this station's update was accepted.
     """
@@ -72,17 +80,23 @@ class Order(Message):
     kind: Literal["order"] = "order"
     goal: Goal
     counted: int
-    previous: str = ""
-    step: bytes = b""
+    steps: list[Step] = []
     model: Tensors = {}
     instructions: Bundle = Bundle()
+
+
+def _brief(score: Score) -> Score:
+    """A summary repeats each station's sums, and must fit in a message."""
+    if sum(len(name) + len(sums) + 1 for name, sums in score.detail_sums.items()) > _MAX_DETAIL:
+        raise ValueError(f"its sums and their names are longer than {_MAX_DETAIL}")
+    return score
 
 
 class Reply(Message):
     """The score of the order's model and, if the order was to train, the update."""
 
     kind: Literal["reply"] = "reply"
-    score: Score
+    score: Annotated[Score, AfterValidator(_brief)]
     compute_s: Sum
     loss: float | None = Field(default=None, ge=-1e100, le=1e100)
     change: bytes = b""
@@ -117,6 +131,53 @@ class Query(Message):
     kind: Literal["query"] = "query"
 
 
+class Cancellation(Message):
+    """An operator ends a run."""
+
+    kind: Literal["cancellation"] = "cancellation"
+
+
+class Fetch(Message):
+    """An operator asks for a run's model."""
+
+    kind: Literal["fetch"] = "fetch"
+
+
+class Fetched(Message):
+    """A run's result, or the model that it had reached when it was cut short, if any."""
+
+    kind: Literal["fetched"] = "fetched"
+    job: Job | None = None
+    model: Tensors = {}
+
+
+class Census(Message):
+    """An operator asks for the latest runs. `run` only tells the answer from others."""
+
+    kind: Literal["census"] = "census"
+    limit: int = Field(ge=1, le=100_000)
+
+
+class RunEntry(Record):
+    """One line in a list of runs."""
+
+    run: str
+    time: str
+    job: str
+    status: RunStatus
+    scheduled: bool
+    published: bool
+    rounds: int
+    reason: str | None
+
+
+class RunList(Message):
+    """The latest runs, newest first."""
+
+    kind: Literal["run-list"] = "run-list"
+    runs: list[RunEntry]
+
+
 class Progress(Message):
     """How a run is going. `round` is the number of training rounds done."""
 
@@ -125,6 +186,11 @@ class Progress(Message):
     loss: float | None = None
     reason: str | None = None
     summary: Summary | None = None
+    most_rounds: int = 0
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status in ("finished", "failed", "cancelled")
 
     def after(self, report: RoundReport) -> Progress:
         done = {"round": report.round, "base": report.model_sha256, "loss": report.loss}
@@ -144,6 +210,11 @@ _ANY: TypeAdapter[Message] = TypeAdapter(
         | Publication
         | Submission
         | Query
+        | Cancellation
+        | Fetch
+        | Fetched
+        | Census
+        | RunList
         | Progress,
         Field(discriminator="kind"),
     ]

@@ -1,12 +1,13 @@
 """The round in progress: who was asked, and what has come back.
 
-None of this is stored. Stations keep their replies and send them again when asked.
+Only who was asked is stored. Stations keep their replies and send them again when asked.
 """
 
 from dataclasses import dataclass, field
 
-from airfed.federation.messages import Reply
+from airfed.federation.messages import Order, Reply
 from airfed.federation.reports import Contribution
+from airfed.federation.run_state import Asked
 from airfed.federation.tensors import Tensors
 
 
@@ -14,8 +15,10 @@ from airfed.federation.tensors import Tensors
 class Errand:
     """One station's share of the round."""
 
+    asked: Asked
     samples: int
     asked_s: float
+    order: Order | None = None
     reply: Reply | None = None
     change: Tensors = field(default_factory=dict)
     problem: str | None = None
@@ -23,35 +26,40 @@ class Errand:
     bytes_up: int = 0
     bytes_down: int = 0
 
-    def contribution(self, station: str) -> Contribution:
-        known = Contribution(
+    def contribution(self, station: str, round_number: int) -> Contribution:
+        reply = self.reply
+        said = reply and {
+            "loss": reply.loss,
+            "validation": reply.score,
+            "compute_s": reply.compute_s,
+        }
+        return Contribution(
             station=station,
-            problem=None if self.reply else self.problem or "no reply before the deadline",
+            problem=None if reply else self.problem or "no reply before the deadline",
             samples=self.samples,
+            staleness=round_number - self.asked.round,
             working_s=self.working_s,
             bytes_up=self.bytes_up,
             bytes_down=self.bytes_down,
-        )
-        if self.reply is None:
-            return known
-        reply = self.reply
-        return known.model_copy(
-            update={"loss": reply.loss, "validation": reply.score, "compute_s": reply.compute_s}
+            **said or {},
         )
 
 
 @dataclass
 class OpenRound:
-    """`waiting` holds the stations that have neither replied nor failed."""
+    """`waiting` have neither replied nor failed, and `heard_s` is when one of them last spoke."""
 
     started_s: float
     deadline_s: float
+    heard_s: float
     attempt: int = 1
+    accepted: int = 0
+    refused: int = 0
     errands: dict[str, Errand] = field(default_factory=dict)
     waiting: set[str] = field(default_factory=set)
 
-    def ask(self, station: str, samples: int, now_s: float) -> None:
-        self.errands[station] = Errand(samples, now_s)
+    def ask(self, station: str, errand: Errand) -> None:
+        self.errands[station] = errand
         self.waiting.add(station)
 
     def settle(self, station: str, now_s: float) -> Errand:
@@ -60,12 +68,19 @@ class OpenRound:
         errand.working_s = now_s - errand.asked_s
         return errand
 
+    def hand_over(self) -> dict[str, Errand]:
+        """Give up the errands that are still out, for the next round to take on."""
+        errands = {station: self.errands.pop(station) for station in sorted(self.waiting)}
+        self.waiting.clear()
+        return errands
+
+    def has_quorum(self, min_stations: int) -> bool:
+        """A refused update counts towards it, so that one cannot stop a round."""
+        return self.accepted > 0 and self.accepted + self.refused >= min_stations
+
     def replies(self) -> dict[str, Reply]:
         # Sorted by station, because float sums depend on order.
         return {name: errand.reply for name, errand in sorted(self.errands.items()) if errand.reply}
 
-    def contributions(self) -> list[Contribution]:
-        return [errand.contribution(name) for name, errand in sorted(self.errands.items())]
-
-    def problems(self) -> dict[str, str]:
-        return {part.station: part.problem for part in self.contributions() if part.problem}
+    def contributions(self, number: int) -> list[Contribution]:
+        return [errand.contribution(name, number) for name, errand in sorted(self.errands.items())]

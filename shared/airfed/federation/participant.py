@@ -4,10 +4,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from airfed.errors import MessageError
-from airfed.federation import codec, tensors
+from airfed.federation import codec, tensors, trail
 from airfed.federation.job import Job
 from airfed.federation.messages import (
-    MAX_REASON_LENGTH,
     Acceptance,
     Announcement,
     End,
@@ -57,7 +56,8 @@ class Position(Record):
 class Effects:
     """Store the first four in one transaction, then send, then start on the last two.
 
-    `freeze` is answered with `accept` or `decline`, and `work` with `complete` or `abandon`.
+    `freeze` is answered with `accept`, `decline` or `postpone`, and `work` with `complete` or
+    `abandon`.
     """
 
     enrolment: Enrolment | None = None
@@ -89,7 +89,7 @@ class Participant:
         """The run that the station has answered and not yet seen end, or ""."""
         return self.enrolment.run if self.enrolment and not self.enrolment.ended else ""
 
-    def hello(self) -> Effects:
+    def hello(self, *, busy: bool = False) -> Effects:
         """Say where the station stands: on connecting, and as a heartbeat."""
         position = self._position
         hello = Hello(
@@ -97,6 +97,7 @@ class Participant:
             round=position.round,
             base=position.base,
             working=position.round > 0 and position.reply is None,
+            busy=busy,
             publication=self._publication,
         )
         return Effects(send=[hello])
@@ -125,6 +126,10 @@ class Participant:
 
     def decline(self, announcement: Announcement, reason: str) -> Effects:
         return self._enrol(Enrolment(run=announcement.run, job=announcement.job, refusal=reason))
+
+    def postpone(self, announcement: Announcement, reason: str) -> Effects:
+        """Decline without storing it, so that the next `hello` brings the announcement again."""
+        return Effects(send=[Refusal(run=announcement.run, reason=reason, for_now=True)])
 
     def complete(self, work: Work, outcome: Outcome) -> Effects:
         if not (self.enrolment and self._awaits(work)):
@@ -166,14 +171,11 @@ class Participant:
         return is_whole and publication.run != self._publication
 
     def _on_announcement(self, announcement: Announcement) -> Effects:
-        invited = announcement.job.stations
         if announcement.run == self.run:
             return Effects(send=self._answer())
         if self.run:
             # It may be a stale one. The aggregator ends this station's run if that is over.
             return self.hello()
-        if invited and self.station not in invited:
-            return Effects()
         return Effects(freeze=announcement)
 
     def _enrol(self, enrolment: Enrolment) -> Effects:
@@ -185,7 +187,7 @@ class Participant:
         if enrolment is None or enrolment.ended:
             return []
         if enrolment.refusal is not None:
-            return [Refusal(run=self.run, reason=enrolment.refusal[:MAX_REASON_LENGTH])]
+            return [Refusal(run=self.run, reason=enrolment.refusal)]
         return [
             Acceptance(
                 run=self.run, round=position.round, base=position.base, samples=enrolment.samples
@@ -225,10 +227,9 @@ class Participant:
         if order.base == held.base:
             return held.model
         model = order.model
-        if order.step and order.previous == held.base:
-            # Disowned first, so that if the step leads astray the whole model is sent instead.
+        if steps := trail.since(order.steps, held.base):
+            # Disowned first, so that if the steps lead astray the whole model is sent instead.
             self._position = held.model_copy(update={"base": ""})
             with suppress(MessageError):
-                step = codec.decode(order.step, held.model, job.compression)
-                model = tensors.add(held.model, step)
+                model = trail.follow(held.model, steps, job.compression)
         return model if tensors.sha256(model) == order.base else None

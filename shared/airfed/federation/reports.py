@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from statistics import fmean, median, stdev
+from typing import NamedTuple
 
 from airfed.federation.job import Job
 from airfed.federation.record import Record
@@ -17,12 +18,22 @@ class Contribution(Record):
     station: str
     problem: str | None = None
     samples: int
+    staleness: int = 0
     loss: float | None = None
     validation: Score = Score()
     compute_s: float | None = None
     working_s: float | None = None
     bytes_up: int
     bytes_down: int
+
+
+class Refused(NamedTuple):
+    """Something that a station sent, and that was not used."""
+
+    station: str
+    run: str
+    round: int
+    reason: str
 
 
 class RoundReport(Record):
@@ -44,7 +55,7 @@ class RoundReport(Record):
     ) -> RoundReport:
         counted = [part for part in parts if part.problem is None]
         working = [part.working_s or 0 for part in counted]
-        validation = pool(part.validation for part in counted)
+        validation = pool(part.validation for part in counted if not part.staleness)
         has_spread = len(working) > 1 and any(working)
         return cls(
             round=number,

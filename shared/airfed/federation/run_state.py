@@ -2,31 +2,20 @@
 
 from pydantic import ConfigDict
 
+from airfed.federation.best import Best
 from airfed.federation.job import Job
 from airfed.federation.messages import Goal
 from airfed.federation.record import Bundle, Record
+from airfed.federation.roster import Roster
 from airfed.federation.tensors import Tensors, sha256
+from airfed.federation.trail import Step
 
 
-class Member(Record):
-    """A station that has accepted the run."""
+class Asked(Record):
+    """The order that a station owes a reply to."""
 
-    model_config = ConfigDict(frozen=False)
-
-    samples: int
-    holds: str = ""
-    counted: int = 0
-    present: bool = True
-    bytes_up: int = 0
-    bytes_down: int = 0
-
-
-class Best(Record):
-    """The model with the lowest validation error so far, and the round that made it."""
-
-    model: Tensors
     round: int
-    error: float
+    base: str
 
 
 class RunState(Record):
@@ -38,21 +27,27 @@ class RunState(Record):
     job: Job
     round: int = 0
     goal: Goal = "train"
-    asked: list[str] = []
+    asked: dict[str, Asked] = {}
+    roster: Roster
 
     model: Tensors
     model_round: int = 0
     base: str
-    previous: str = ""
-    step: bytes = b""
+    trail: list[Step] = []
     carry: Tensors = {}
     best: Best | None = None
+    usual_length: float | None = None
 
     strategy_state: Bundle = Bundle()
     instructions: Bundle = Bundle()
-    members: dict[str, Member] = {}
-    declined: dict[str, str] = {}
 
     @classmethod
     def begin(cls, run: str, job: Job, model: Tensors) -> RunState:
-        return cls(run=run, job=job, model=model, base=sha256(model))
+        return cls(run=run, job=job, model=model, base=sha256(model), roster=Roster())
+
+    @property
+    def reached(self) -> Tensors | None:
+        """The best model that training has made so far, or else the latest."""
+        if self.best and self.best.round:
+            return self.best.model
+        return self.model if self.model_round else None

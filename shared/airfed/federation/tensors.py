@@ -1,6 +1,7 @@
 """Named arrays: how models, changes and data are held, hashed and written as bytes."""
 
 import hashlib
+import math
 from typing import Annotated, Any
 
 import numpy as np
@@ -25,7 +26,7 @@ def load(data: bytes) -> dict[str, Array]:
     """Read what `dump` wrote."""
     try:
         return safetensors.numpy.load(data) if data else {}
-    except (SafetensorError, KeyError) as error:  # KeyError: a type that NumPy lacks.
+    except (SafetensorError, KeyError, ValueError) as error:  # NumPy lacks some types and shapes.
         raise MessageError(f"not valid safetensors: {error}") from None
 
 
@@ -59,6 +60,22 @@ def add(left: Tensors, right: Tensors) -> Tensors:
 def subtract(left: Tensors, right: Tensors) -> Tensors:
     """The change that leads from `right` to `left`."""
     return {name: np.asarray(left[name] - right[name]) for name in left}
+
+
+def scale(tensors: Tensors, factor: float) -> Tensors:
+    """Every value times a factor."""
+    return {name: np.asarray(array * factor, array.dtype) for name, array in tensors.items()}
+
+
+def dot(left: Tensors, right: Tensors) -> float:
+    """The inner product of all the values together."""
+    sums = (np.multiply(left[name], right[name], dtype=np.float64).sum() for name in sorted(left))
+    return float(sum(sums))
+
+
+def norm(tensors: Tensors) -> float:
+    """The Euclidean length of all the values together."""
+    return math.sqrt(dot(tensors, tensors))
 
 
 def all_finite(tensors: Tensors) -> bool:

@@ -9,6 +9,8 @@ from airfed.federation.reports import Metrics
 from airfed.federation.score import Score
 from airfed.federation.tensors import Array
 
+_DETAILS = ("rmse", "persistence_rmse", "mae", "persistence_mae", "coverage")
+
 
 def score(
     last: Array, observed: Array, pm2_5: Array, low: Array | None = None, high: Array | None = None
@@ -39,7 +41,7 @@ def metrics(pooled: Score) -> Metrics:
         "mse": pooled.error_sum / pooled.count,
         "persistence_mse": pooled.reference_sum / pooled.count,
     }
-    for name, sums in pooled.detail_sums.items():
-        means = [total / pooled.count for total in sums]
+    for name in filter(pooled.detail_sums.get, _DETAILS):
+        means = [total / pooled.count for total in pooled.detail_sums[name]]
         figures[name] = list(map(math.sqrt, means)) if name.endswith("rmse") else means
     return figures

@@ -1,5 +1,7 @@
 """Reads a job from a TOML file or by its built-in name. The built-in files lie beside this one."""
 
+import secrets
+import time
 import tomllib
 from collections.abc import Sequence
 from datetime import UTC, tzinfo
@@ -49,6 +51,11 @@ def load_job(job: str, changes: Sequence[str] = (), zone: tzinfo = UTC) -> Job:
     check_installed(loaded)
     pretrained(loaded)
     return loaded
+
+
+def new_run_id(time_s: float) -> str:
+    """A name for a run, such as 20260301-140000-9f3a61."""
+    return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(time_s))}-{secrets.token_hex(3)}"
 
 
 def _with_changes(keys: dict[str, object], changes: dict[str, object]) -> dict[str, object]:

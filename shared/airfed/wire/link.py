@@ -1,40 +1,40 @@
-"""One connection to the broker, which keeps reconnecting and reports what happens as events."""
+"""A node's tie to the broker, which keeps reconnecting and reports what happens as events."""
 
 import logging
+import math
 import random
+import re
 import secrets
-import socket
-import ssl
-import sys
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from paho.mqtt import client as mqtt
-from paho.mqtt.enums import CallbackAPIVersion
-from paho.mqtt.reasoncodes import ReasonCode
-
-from airfed.errors import MessageError
+from airfed.errors import BrokerError, MessageError
 from airfed.federation.messages import Message, unpack_message
-from airfed.wire import chunks
-from airfed.wire.endpoint import Endpoint
-from airfed.wire.identity import Identity
+from airfed.wire import diagnosis, topics
+from airfed.wire.connection import Connection
+from airfed.wire.endpoint import Access
+from airfed.wire.identity import expiry_warning
+from airfed.wire.transfers import Channel
 
 log = logging.getLogger(__name__)
-# Of all that paho logs, only an exception in a callback is not reported as an event already.
-_paho_log = log.getChild("paho")
-_paho_log.addFilter(lambda record: "Caught exception" in record.msg)
 
-_KEEPALIVE_S = 60
-_LONGEST_RETRY_S = (40, 80)
+_FIRST_PAUSE_S = 0.5
+_LONGEST_PAUSE_S = 60
 _STALLED_AFTER_S = 30
+_ECHO_S = 15
+_OBJECTION_S = 2
+# Stations obey whichever aggregator they hear, so it listens for another even at the first try.
+_AGGREGATORS_OBJECTION_S = 0.2
+_CLOSING_S = 2
 
 
 @dataclass(frozen=True)
 class Connected:
-    """Connected and subscribed. Whatever was sent to this node meanwhile is lost."""
+    """The node can hear and be heard. Whatever was sent to it meanwhile is lost."""
 
 
 @dataclass(frozen=True)
@@ -52,136 +52,162 @@ class Received:
     message: Message
 
 
-LinkEvent = Connected | Disconnected | Received
+@dataclass(frozen=True)
+class Rejected:
+    """Something that the protocol does not allow has arrived."""
+
+    topic: str
+    reason: str
+
+
+LinkEvent = Connected | Disconnected | Received | Rejected
 
 
 class Link:
-    """`on_event` is called on the network thread, so it should only enqueue."""
+    """`on_event` is called on the link's own thread, so it should only enqueue.
+
+    On connecting, a node publishes a claim to its name. Hearing that back proves that the broker
+    lets it through. Of two nodes with one name the younger gives way, unless they are operators.
+    """
 
     def __init__(
         self,
-        endpoint: Endpoint,
-        identity: Identity | None,
+        access: Access,
+        name: str,
         subscriptions: Sequence[str],
         on_event: Callable[[LinkEvent], None],
     ) -> None:
-        self._endpoint = endpoint
-        self._subscriptions = subscriptions
+        self._access = access
+        self._name = name
+        self._claim_topic = topics.claim(access.login(name))
+        self._claim = f"{time.time_ns():020} {secrets.token_hex(4)}".encode()
+        self._subscriptions = [*subscriptions, self._claim_topic]
         self._on_event = on_event
-        self._assemblers: defaultdict[str, chunks.Assembler] = defaultdict(chunks.Assembler)
-        self._cause: str | None = None
-        self._subscribed = False
-        self._closing = False
-        self._last_sent: mqtt.MQTTMessageInfo | None = None
-        self._receiving_until_s = 0.0
-
-        # A random id, so that no other client can evict this one by claiming it.
-        client = mqtt.Client(CallbackAPIVersion.VERSION2, f"airfed{secrets.token_hex(8)}")
-        if endpoint.tls and identity:
-            client.tls_set_context(identity.tls_context())
-        # Each node has its own pace, so that a fleet does not come back all at once.
-        client.reconnect_delay_set(max_delay=random.randint(*_LONGEST_RETRY_S))
-        # Otherwise an exception in a callback ends the network thread without a word.
-        client.suppress_exceptions = True
-        client.enable_logger(_paho_log)
-        client.on_socket_open = self._on_socket_open
-        client.on_connect = self._on_connect
-        client.on_connect_fail = self._on_connect_fail
-        client.on_subscribe = self._on_subscribe
-        client.on_disconnect = self._on_disconnect
-        client.on_message = self._on_message
-        self._client = client
+        self._channels: defaultdict[str, Channel] = defaultdict(Channel)
+        self._lock = threading.Lock()
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._keep_connected, daemon=True)
+        self._connection: Connection | None = None
+        self._is_connected = False
+        self._moved_s = -math.inf
 
     def __enter__(self) -> Self:
-        self._client.connect_async(self._endpoint.host, self._endpoint.port, _KEEPALIVE_S)
-        self._client.loop_start()
+        self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._closing = True
-        self._client.disconnect()
-        self._client.loop_stop()
+        self._closing.set()
+        if connection := self._connection:
+            connection.interrupt("closed")
+        self._thread.join(_CLOSING_S)  # A lookup or a handshake cannot be cut short.
 
     @property
     def connected(self) -> bool:
-        return self._subscribed
+        return self._is_connected
 
     @property
     def busy(self) -> bool:
-        """Whether a transfer is under way, so that asking again would only queue a second copy."""
-        sending = self._last_sent is not None and not self._last_sent.is_published()
-        return sending or time.monotonic() < self._receiving_until_s
+        """Whether a long message is on its way, in either direction."""
+        return time.monotonic() < self._moved_s + _STALLED_AFTER_S
+
+    def expiry_warning(self) -> str | None:
+        """Of this node's certificate or the broker's, if one is near its end."""
+        identity, connection, now_s = self._access.identity, self._connection, time.time()
+        own = identity and expiry_warning(identity.name, identity.valid_until_s, now_s)
+        until_s = connection.broker_valid_until_s if connection else math.inf
+        return own or expiry_warning(topics.BROKER, until_s, now_s)
 
     def send(self, topic: str, message: Message) -> None:
-        """Dropped while offline, where paho would queue without limit. The protocol recovers."""
-        for payload in chunks.split(message.pack()):
-            if not self._subscribed:
+        """Dropped while offline, so that nothing piles up. The protocol recovers."""
+        connection = self._connection
+        if connection and self._is_connected:
+            data = message.pack()
+            with self._lock:
+                connection.publish(topic, self._channels[topic].send(data))
+
+    def _keep_connected(self) -> None:
+        pause_s, gist, has_clashed = _FIRST_PAUSE_S, None, False
+        while True:
+            cause = self._converse(has_clashed)
+            if self._closing.is_set():
                 return
-            sent = self._client.publish(topic, payload, qos=1)
-            self._last_sent = sent if sent.rc == mqtt.MQTT_ERR_SUCCESS else None
+            if self._is_connected:
+                pause_s, gist = _FIRST_PAUSE_S, None
+            self._is_connected, self._moved_s = False, -math.inf
+            # A cause may hold the time, which alone makes no news.
+            if gist != (gist := re.sub(r"\d", "", cause)):
+                where = self._access.endpoint
+                self._on_event(Disconnected(f"cannot reach the broker at {where}: {cause}"))
+            if cause == diagnosis.CLASH:
+                pause_s, has_clashed = _LONGEST_PAUSE_S, True
+            # Each node has its own pace, so that a fleet does not come back all at once.
+            if self._closing.wait(pause_s * random.uniform(0.5, 1.2)):
+                return
+            pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
 
-    def _on_socket_open(self, _client: mqtt.Client, _data: None, sock: object) -> None:
-        # Without this, each request and reply waits out a delayed acknowledgement.
-        if isinstance(sock, socket.socket):
-            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-
-    def _on_connect(
-        self, client: mqtt.Client, _data: None, _flags: object, code: ReasonCode, _: object
-    ) -> None:
-        if code.is_failure:
-            self._report(f"it refused this node ({code}); check AIRFED_IDENTITY")
-        else:
-            client.subscribe([(topic, 1) for topic in self._subscriptions])
-
-    def _on_subscribe(
-        self, _client: mqtt.Client, _data: None, _id: int, codes: list[ReasonCode], _: object
-    ) -> None:
-        if any(code.is_failure for code in codes):
-            self._report("it refused a subscription; check its access list")
-            return
-        self._subscribed, self._cause = True, None
-        self._on_event(Connected())
-
-    def _on_connect_fail(self, *_: object) -> None:
-        # paho passes no error, but calls this while handling it.
-        self._report(_describe(sys.exception()))
-
-    def _on_disconnect(self, *_: object) -> None:
-        was_subscribed, self._subscribed = self._subscribed, False
-        self._last_sent, self._receiving_until_s = None, 0.0
-        if self._closing:
-            return
-        if was_subscribed:
-            self._report("the connection was lost")
-        elif self._cause is None:
-            self._report("it hung up on connecting; check the URL's scheme and AIRFED_IDENTITY")
-
-    def _on_message(self, _client: mqtt.Client, _data: None, chunk: mqtt.MQTTMessage) -> None:
-        if not self._subscribed:
-            return  # A broker may deliver before it acknowledges, but `Connected` must come first.
+    def _converse(self, has_clashed: bool) -> str:
+        """Returns why the connection ended."""
+        connection = self._connection = Connection(self._access, self._subscriptions, self._stake)
         try:
-            data = self._assemblers[chunk.topic].add(bytes(chunk.payload))
-            self._receiving_until_s = 0.0 if data else time.monotonic() + _STALLED_AFTER_S
-            if data:
-                self._on_event(Received(chunk.topic, unpack_message(data)))
+            connection.open()
+            self._await_claim(connection, has_clashed)
+            self._is_connected = True
+            self._on_event(Connected())
+            while not self._closing.is_set():
+                if arrival := connection.next():
+                    self._take(connection, *arrival)
+        except BrokerError as error:
+            return str(error)
+        except Exception as error:
+            # If this thread ended, the node would be deaf for good.
+            log.exception("the link has failed")
+            return repr(error)
+        finally:
+            self._connection = None
+            connection.close()
+        return "closed"
+
+    def _stake(self) -> None:
+        if connection := self._connection:
+            connection.publish(self._claim_topic, self._claim)
+
+    def _await_claim(self, connection: Connection, has_clashed: bool) -> None:
+        usual_s = _AGGREGATORS_OBJECTION_S if self._name == topics.AGGREGATOR else 0
+        until_s, is_heard = time.monotonic() + _ECHO_S, False
+        while (left_s := until_s - time.monotonic()) > 0:
+            topic, payload = connection.next(left_s) or ("", b"")
+            if topic == self._claim_topic and payload == self._claim and not is_heard:
+                until_s = time.monotonic() + (_OBJECTION_S if has_clashed else usual_s)
+                is_heard = True
+            elif topic == self._claim_topic:
+                self._weigh(payload)
+        if not is_heard:
+            raise BrokerError(diagnosis.UNHEARD)
+
+    def _weigh(self, claim: bytes) -> None:
+        if claim == self._claim or self._name == topics.OPERATOR:
+            return
+        if claim < self._claim:
+            raise BrokerError(diagnosis.CLASH)
+        log.warning("a second node has connected as %s, and has been told to give way", self._name)
+        self._stake()
+
+    def _take(self, connection: Connection, topic: str, payload: bytes) -> None:
+        if topic == self._claim_topic:
+            self._weigh(payload)
+            return
+        back = topics.opposite(topic)
+        try:
+            with self._lock:
+                channel = self._channels[back]
+                answers, data = channel.receive(payload)
+                for answer in answers:
+                    connection.publish(back, answer)
+                if not channel.has_transfers:
+                    self._moved_s = -math.inf
+                elif data is None:
+                    self._moved_s = time.monotonic()
+            if data is not None:
+                self._on_event(Received(topic, unpack_message(data)))
         except MessageError as error:
-            log.warning("ignored a message on %s: %s", chunk.topic, error)
-
-    def _report(self, cause: str) -> None:
-        if cause != self._cause:
-            self._cause = cause
-            self._on_event(Disconnected(f"cannot reach the broker at {self._endpoint}: {cause}"))
-
-
-def _describe(error: BaseException | None) -> str:
-    match error:
-        case ssl.SSLCertVerificationError():
-            return f"its certificate was rejected ({error.verify_message})"
-        case ssl.SSLError() | ConnectionResetError():
-            return f"TLS failed ({error.strerror}); check the port and AIRFED_IDENTITY"
-        case ConnectionRefusedError():
-            return "connection refused; check that it is running, and AIRFED_BROKER_URL"
-        case socket.gaierror():
-            return "its name does not resolve; check the network and AIRFED_BROKER_URL"
-        case _:
-            return f"{error}; check the network and any firewall"
+            self._on_event(Rejected(topic, str(error)))

@@ -1,1 +1,6 @@
-"""`aggregator.db`, the record of every run. `schema` lists its tables."""
+"""The record of every run, in SQLite or PostgreSQL. `schema` lists its tables."""
+
+from airfed.store.database import Database
+from airfed.store.postgres import Postgres
+
+Store = Database | Postgres

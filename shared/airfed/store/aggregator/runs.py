@@ -1,40 +1,46 @@
 """Runs from submission to result, with the checkpoints that let an unfinished one go on."""
 
 import logging
+from collections.abc import Iterator
+from datetime import datetime
+from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from airfed.clock import utc_text
 from airfed.federation import tensors
 from airfed.federation.job import Job
-from airfed.federation.messages import Progress, Publication
+from airfed.federation.messages import Fetched, Progress, Publication, RunEntry, RunStatus
 from airfed.federation.reports import Summary
 from airfed.federation.run_state import RunState
 from airfed.federation.tensors import Tensors
-from airfed.store.aggregator import rounds
-from airfed.store.aggregator.schema import checkpoints, runs
+from airfed.store.aggregator import rounds, schema
+from airfed.store.aggregator.schema import checkpoints, contributions, runs
 from airfed.store.sealing import seal, unseal
 
 log = logging.getLogger(__name__)
 
+KEPT_WHOLE = 100
+
+_UNFINISHED = runs.c.status.in_(["queued", "running"])
+_NEWEST_FIRST = runs.c.id.desc()
 _KEEP_ONLY = delete(checkpoints).where(
     checkpoints.c.run == bindparam("run"), checkpoints.c.round != bindparam("round")
 )
 
 
-def enqueue(connection: Connection, state: RunState, time_s: float) -> None:
+def enqueue(connection: Connection, state: RunState, time_s: float, *, scheduled: bool) -> None:
     """Queue a run, unless it has been submitted before."""
     if connection.scalar(select(runs.c.id).filter_by(run=state.run)) is not None:
         return
     row = {"run": state.run, "time": utc_text(time_s), "job": state.job.model_dump_json()}
-    connection.execute(insert(runs).values(status="queued", published=False, **row))
+    connection.execute(insert(runs).values(status="queued", scheduled=scheduled, **row))
     checkpoint(connection, state)
 
 
 def take_next(connection: Connection) -> RunState | None:
     """The oldest unfinished run, now marked as running, from its last checkpoint that is whole."""
-    unfinished = select(runs.c.run).where(runs.c.status.in_(["queued", "running"]))
-    for run in connection.scalars(unfinished.order_by(runs.c.id)).all():
+    for run in connection.scalars(select(runs.c.run).where(_UNFINISHED).order_by(runs.c.id)).all():
         saved = select(checkpoints.c.state).filter_by(run=run).order_by(checkpoints.c.round.desc())
         for sealed in connection.scalars(saved).all():
             if packed := unseal(sealed):
@@ -43,7 +49,7 @@ def take_next(connection: Connection) -> RunState | None:
                 connection.execute(update(runs).filter_by(run=run).values(status="running"))
                 return state
             log.error("a checkpoint of run %s is damaged", run)
-        fail(connection, run, "its checkpoints are damaged; submit the job again")
+        cut_short(connection, run, "failed", "its checkpoints are damaged; submit the job again")
     return None
 
 
@@ -56,37 +62,103 @@ def checkpoint(connection: Connection, state: RunState) -> None:
 
 def finish(connection: Connection, summary: Summary, model: Tensors, publish: bool) -> None:
     """Store a run's result."""
-    outcome = {"summary": summary.model_dump_json(), "model": tensors.dump(model)}
-    _end(connection, summary.run, status="finished", published=publish, **outcome)
+    text = summary.model_dump_json()
+    _end(connection, summary.run, model, status="finished", published=publish, summary=text)
 
 
-def fail(connection: Connection, run: str, reason: str) -> None:
-    """Store why a run has no result."""
-    _end(connection, run, status="failed", reason=reason)
+def cut_short(
+    connection: Connection,
+    run: str,
+    status: RunStatus,
+    reason: str | None,
+    model: Tensors | None = None,
+) -> None:
+    """Store why a run has no result, and the model that it had reached. An ended one stays so."""
+    _end(connection, run, model, status=status, reason=reason)
 
 
-def _end(connection: Connection, run: str, **values: object) -> None:
-    connection.execute(update(runs).filter_by(run=run).values(values))
+def _end(connection: Connection, run: str, model: Tensors | None, **values: object) -> None:
+    values["model"] = seal(tensors.dump(model)) if model else None
+    connection.execute(update(runs).where(_UNFINISHED).filter_by(run=run).values(values))
     connection.execute(delete(checkpoints).filter_by(run=run))
+    _prune(connection)
+
+
+def _prune(connection: Connection) -> None:
+    """By count and not by age, so that a wrong clock deletes nothing."""
+    ended = select(runs.c.id).where(~_UNFINISHED).order_by(_NEWEST_FIRST)
+    if (until := connection.scalar(ended.offset(KEPT_WHOLE).limit(1))) is None:
+        return
+    is_old = (runs.c.id <= until) & ~_UNFINISHED
+    old_runs = select(runs.c.run).where(is_old)
+    connection.execute(delete(contributions).where(contributions.c.run.in_(old_runs)))
+    live = connection.scalar(select(func.max(runs.c.id)).where(runs.c.published)) or 0
+    is_spent = is_old & runs.c.scheduled & runs.c.model.is_not(None) & (runs.c.id != live)
+    connection.execute(update(runs).where(is_spent).values(model=None))
 
 
 def progress(connection: Connection, run: str) -> Progress:
     """How a run stands, for its operator."""
-    query = select(runs.c.status, runs.c.reason, runs.c.summary).filter_by(run=run)
+    query = select(runs.c.status, runs.c.reason, runs.c.summary, runs.c.job).filter_by(run=run)
     row = connection.execute(query).first()
     if row is None:
         return Progress(run=run, status="unknown")
-    summary = Summary.model_validate_json(row.summary) if row.summary else None
-    progress = Progress(run=run, status=row.status, reason=row.reason, summary=summary)
+    progress = Progress(
+        run=run,
+        status=row.status,
+        reason=row.reason,
+        summary=Summary.model_validate_json(row.summary) if row.summary else None,
+        most_rounds=Job.model_validate_json(row.job).rounds,
+    )
     return progress.after(last) if (last := rounds.latest(connection, run)) else progress
 
 
-def latest_publication(connection: Connection) -> Publication | None:
-    """The model that stations should be forecasting with, if any run has published one."""
-    query = select(runs).where(runs.c.published).order_by(runs.c.id.desc()).limit(1)
-    row = connection.execute(query).first()
-    if row is None:
+def latest(connection: Connection, limit: int) -> list[RunEntry]:
+    """The latest runs, newest first."""
+    done = select(func.count()).where(schema.rounds.c.run == runs.c.run).scalar_subquery()
+    columns = runs.c["run", "time", "job", "status", "scheduled", "published", "reason"]
+    query = select(*columns, done.label("rounds")).order_by(_NEWEST_FIRST).limit(limit)
+    return [
+        RunEntry(**dict(row, job=Job.model_validate_json(row["job"]).name))
+        for row in connection.execute(query).mappings()
+    ]
+
+
+class Scheduled(NamedTuple):
+    """`began_badly` means that its first weights validated worse than the task's reference."""
+
+    time_s: float
+    failed: bool
+    began_badly: bool
+
+
+def last_scheduled(connection: Connection) -> Scheduled | None:
+    """The run that the schedule queued last."""
+    query = select(*runs.c["run", "time", "status"]).where(runs.c.scheduled).order_by(_NEWEST_FIRST)
+    if (row := connection.execute(query.limit(1)).first()) is None:
         return None
-    model = tensors.load(row.model)
-    job = Job.model_validate_json(row.job)
-    return Publication(run=row.run, base=tensors.sha256(model), job=job, model=model)
+    errors = schema.rounds.c
+    is_worse = (errors.validation_error > errors.reference_error) & (errors.reference_error > 0)
+    began_badly = connection.scalar(
+        select(is_worse).where(errors.run == row.run, errors.round == 1)
+    )
+    time_s = datetime.fromisoformat(row.time).timestamp()
+    return Scheduled(time_s, row.status == "failed", bool(began_badly))
+
+
+def model_of(connection: Connection, run: str) -> Fetched | None:
+    """A run's model, if it has one that is whole."""
+    row = connection.execute(select(runs.c.job, runs.c.model).filter_by(run=run)).first()
+    if not (row and (data := unseal(row.model or b""))):
+        return None
+    model, job = tensors.load(data), Job.model_validate_json(row.job)
+    return Fetched(run=run, base=tensors.sha256(model), job=job, model=model)
+
+
+def publications(connection: Connection) -> Iterator[Publication]:
+    """Published models, newest first. Stations should be forecasting with the first."""
+    query = select(runs.c.run).where(runs.c.published, runs.c.model.is_not(None))
+    for run in connection.scalars(query.order_by(_NEWEST_FIRST)).all():
+        if (found := model_of(connection, run)) and found.job:
+            job = found.job.changed(stations=())
+            yield Publication(run=run, base=found.base, job=job, model=found.model)

@@ -22,7 +22,8 @@ runs = Table(
     Column("run", Text, nullable=False, unique=True),
     Column("time", Text, nullable=False),
     Column("status", Text, nullable=False, index=True),
-    Column("published", Boolean, nullable=False),
+    Column("scheduled", Boolean, nullable=False),
+    Column("published", Boolean, nullable=False, default=False),
     Column("job", Text, nullable=False),
     Column("reason", Text),
     Column("summary", Text),
@@ -61,6 +62,7 @@ contributions = Table(
     Column("station", Text, primary_key=True),
     Column("problem", Text),
     Column("samples", Integer, nullable=False),
+    Column("staleness", Integer, nullable=False),
     Column("loss", Float),
     Column("validation_error", Float),
     Column("reference_error", Float),
@@ -68,4 +70,15 @@ contributions = Table(
     Column("working_s", Float),
     Column("bytes_up", BigInteger, nullable=False),
     Column("bytes_down", BigInteger, nullable=False),
+)
+
+refusals = Table(
+    "refusals",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("time", Text, nullable=False),
+    Column("station", Text, nullable=False),
+    Column("run", Text, nullable=False),
+    Column("round", Integer, nullable=False),
+    Column("reason", Text, nullable=False),
 )

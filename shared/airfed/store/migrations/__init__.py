@@ -4,6 +4,7 @@ from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
+from sqlalchemy import Connection
 
 from airfed.store.database import Database
 
@@ -12,12 +13,17 @@ _HERE = Path(__file__).parent
 
 def migrate(database: Database, schema: str) -> None:
     """Bring a database up to date, in one transaction and under the write lock."""
+    database.use_wal()
+    with database.write() as connection:
+        upgrade(connection, schema)
+
+
+def upgrade(connection: Connection, schema: str) -> None:
+    """Run the migrations that are due, within the caller's transaction."""
     config = Config()
     # The options are read by configparser, to which % is special.
     config.set_main_option("script_location", str(_HERE).replace("%", "%%"))
     config.set_main_option("version_locations", str(_HERE / schema).replace("%", "%%"))
     config.set_main_option("path_separator", "newline")
-    database.use_wal()
-    with database.write() as connection:
-        config.attributes["connection"] = connection
-        command.upgrade(config, "head")
+    config.attributes["connection"] = connection
+    command.upgrade(config, "head")

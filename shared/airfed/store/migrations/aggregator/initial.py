@@ -15,6 +15,7 @@ def upgrade() -> None:
         sa.Column("run", sa.Text, nullable=False, unique=True),
         sa.Column("time", sa.Text, nullable=False),
         sa.Column("status", sa.Text, nullable=False, index=True),
+        sa.Column("scheduled", sa.Boolean, nullable=False),
         sa.Column("published", sa.Boolean, nullable=False),
         sa.Column("job", sa.Text, nullable=False),
         sa.Column("reason", sa.Text),
@@ -48,6 +49,7 @@ def upgrade() -> None:
         sa.Column("station", sa.Text, primary_key=True),
         sa.Column("problem", sa.Text),
         sa.Column("samples", sa.Integer, nullable=False),
+        sa.Column("staleness", sa.Integer, nullable=False),
         sa.Column("loss", sa.Float),
         sa.Column("validation_error", sa.Float),
         sa.Column("reference_error", sa.Float),
@@ -55,4 +57,13 @@ def upgrade() -> None:
         sa.Column("working_s", sa.Float),
         sa.Column("bytes_up", sa.BigInteger, nullable=False),
         sa.Column("bytes_down", sa.BigInteger, nullable=False),
+    )
+    op.create_table(
+        "refusals",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("time", sa.Text, nullable=False),
+        sa.Column("station", sa.Text, nullable=False),
+        sa.Column("run", sa.Text, nullable=False),
+        sa.Column("round", sa.Integer, nullable=False),
+        sa.Column("reason", sa.Text, nullable=False),
     )
