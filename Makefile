@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+FLOWER := build/flower/flwr
 
-.PHONY: demo test check format bench bench-pretraining bench-station containers arm-check starter
+.PHONY: demo test check format bench bench-federation bench-pretraining bench-station containers arm-check starter
 
 demo: $(READY)
 	$(BIN)/airfed demo
@@ -23,6 +24,14 @@ format: $(READY)
 bench: $(READY)
 	$(BIN)/python -m benchmarks.forecast_skill
 	$(BIN)/python -m benchmarks.end_to_end
+
+bench-federation: $(READY) $(FLOWER)
+	$(BIN)/python -m benchmarks.against_flower
+	$(BIN)/python -m benchmarks.large_fleet
+	$(BIN)/python -m benchmarks.long_run
+	$(BIN)/python -m benchmarks.rough_link
+	$(BIN)/python -m benchmarks.faulty_stations
+	$(BIN)/python -m benchmarks.rounding_cost
 
 bench-pretraining: $(READY)
 	$(BIN)/python -m benchmarks.rounds_saved
@@ -46,6 +55,10 @@ containers: $(READY)
 # MIRROR names a Debian mirror, where apt is not set to use one.
 arm-check: $(READY)
 	$(BIN)/python scripts/arm_check.py $(if $(MIRROR),--mirror "$(MIRROR)")
+
+# Apart from .venv, since Flower's pins clash with ours.
+$(FLOWER): | $(READY)
+	$(BIN)/python -m pip install --quiet --no-warn-conflicts --target $(@D) flwr==1.47.0
 
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "airfed needs Python 3.14 or later; name one with: make PYTHON=python3.14")'
