@@ -5,7 +5,7 @@ import math
 from airfed.errors import MessageError
 from airfed.federation import codec, tensors, trail
 from airfed.federation.best import Best
-from airfed.federation.messages import Reply
+from airfed.federation.messages import Reply, Step
 from airfed.federation.open_round import OpenRound
 from airfed.federation.run_state import Asked, RunState
 from airfed.federation.screening import screen
@@ -70,7 +70,7 @@ def aggregate(state: RunState, strategy: Strategy, closed: OpenRound) -> None:
     encoded = codec.encode(
         tensors.subtract(wanted.model, state.model), state.carry, job.compression
     )
-    step = trail.Step(previous=state.base, change=encoded.data)
+    step = Step(previous=state.base, change=encoded.data)
     # The coordinator moves by the rounded step too, so that every copy is the same.
     state.model = trail.follow(state.model, [step], job.compression)
     state.model_round, state.base = state.round, tensors.sha256(state.model)

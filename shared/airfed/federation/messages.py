@@ -13,7 +13,6 @@ from airfed.federation.record import Bundle, Record, unpack
 from airfed.federation.reports import RoundReport, Summary
 from airfed.federation.score import Score, Sum
 from airfed.federation.tensors import Tensors
-from airfed.federation.trail import Step
 from airfed.validation import printable
 
 Goal = Literal["train", "validate", "test"]
@@ -69,6 +68,13 @@ class Refusal(Message):
     kind: Literal["refusal"] = "refusal"
     reason: Annotated[str, AfterValidator(printable)]
     for_now: bool = False
+
+
+class Step(Record):
+    """An encoded change to the model whose hash is `previous`."""
+
+    previous: str
+    change: bytes
 
 
 class Order(Message):

@@ -4,11 +4,10 @@ from pydantic import ConfigDict
 
 from airfed.federation.best import Best
 from airfed.federation.job import Job
-from airfed.federation.messages import Goal
+from airfed.federation.messages import Goal, Step
 from airfed.federation.record import Bundle, Record
 from airfed.federation.roster import Roster
 from airfed.federation.tensors import Tensors, sha256
-from airfed.federation.trail import Step
 
 
 class Asked(Record):

@@ -4,15 +4,8 @@ from collections.abc import Collection, Sequence
 
 from airfed.federation import codec, tensors
 from airfed.federation.job import Compression
-from airfed.federation.record import Record
+from airfed.federation.messages import Step
 from airfed.federation.tensors import Tensors
-
-
-class Step(Record):
-    """An encoded change to the model whose hash is `previous`."""
-
-    previous: str
-    change: bytes
 
 
 def since(trail: Sequence[Step], held: str) -> list[Step]:
