@@ -11,6 +11,7 @@ import pytest
 from airfed_lab.broker import LOOPBACK, free_port
 from airfed_lab.fleet_folder import FleetFolder
 from tests.support.containers import HAS_ONLY_CUDA_TORCH, Engine
+from tests.support.lent_torch import lend_torch
 from tests.support.needs import ROOT
 from tests.support.running import airfed_json, wait_until
 
@@ -23,9 +24,14 @@ def engine():
 
 
 @pytest.fixture(scope="module")
-def station(engine):
-    any_torch = ["--build-arg=TORCH_OPTION="] if HAS_ONLY_CUDA_TORCH else []
-    return engine.build(ROOT / "docker-compose.yml", *any_torch)
+def station(engine, tmp_path_factory):
+    options, volumes = ["--build-arg=TORCH_OPTION="] * HAS_ONLY_CUDA_TORCH, []
+    if HAS_ONLY_CUDA_TORCH and engine.name == "podman":
+        volumes = lend_torch(lent := tmp_path_factory.mktemp("torch"))
+        options += [f"--env=PYTHONPATH={lent}", *(f"--volume={volume}" for volume in volumes)]
+    compose = engine.build(ROOT / "docker-compose.yml", options)
+    compose["services"]["client"]["volumes"] = [*compose["services"]["client"]["volumes"], *volumes]
+    return compose
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +42,9 @@ def server(engine):
 def test_only_the_clients_image_holds_torch_and_none_holds_cuda(engine, station, server):
     for name, service in (station["services"] | server["services"]).items():
         if name != "broker":
-            listing = engine.run("run", "--rm", "--network=none", service["image"], "pip", "freeze")
+            lent = [f"--volume={one}" for one in service["volumes"] if one.endswith(":ro")]
+            command = ["--rm", "--network=none", *lent, service["image"], "pip", "freeze"]
+            listing = engine.run("run", *command)
             assert ("torch==" in listing) == (name == "client")
             assert "pandas" not in listing
             holds_cuda = "nvidia" in listing or "cuda" in listing

@@ -35,7 +35,7 @@ class Engine:
     def run(self, *arguments):
         return subprocess.check_output([self.name, *map(str, arguments)], text=True)
 
-    def build(self, compose_file, *extra):
+    def build(self, compose_file, for_client=()):
         """Build each service as the file says. Returns the file's content, naming the images."""
         compose = yaml.safe_load(compose_file.read_text())
         for name, service in compose["services"].items():
@@ -45,7 +45,11 @@ class Engine:
                 f"--build-arg={key}={value}" for key, value in build.get("args", {}).items()
             ]
             service["image"] = f"localhost/airfed-{name}"
-            options = [*arguments, *extra, *self._build_options()]
+            options = [
+                *arguments,
+                *self._build_options(),
+                *(for_client if name == "client" else ()),
+            ]
             options += ["-f", context / build["dockerfile"]]
             subprocess.run(
                 [self.name, "build", "-t", service["image"], *options, context], check=True
