@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 import tempfile
@@ -21,7 +20,7 @@ from airfed_lab.shaper import Shaper
 from benchmarks import fleets
 from tests.support.fleet import Fleet
 from tests.support.needs import ROOT
-from tests.support.running import wait_until
+from tests.support.running import is_listening, wait_until
 
 FLOWER = {
     "PYTHONPATH": str(ROOT / "build" / "flower"),
@@ -81,11 +80,6 @@ def on_flower(folder, pasts, job, *changes):
         wait_until(lambda: nodes[0].poll() == 0 or any(node.poll() for node in nodes), 3600)
         assert nodes[0].returncode == 0, (folder / "flower.log").read_text()
         return Measured.on(links, **json.loads((folder / "outcome").read_text()))
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex((LOOPBACK, port)) == 0
 
 
 def main(*changes):

@@ -1,7 +1,6 @@
 """A real Mosquitto on loopback, with the configuration that `airfed fleet init` makes."""
 
 import getpass
-import socket
 import subprocess
 
 from airfed.wire.endpoint import Access, Endpoint
@@ -9,7 +8,7 @@ from airfed.wire.identity import Identity
 from airfed_lab.broker import LOOPBACK, free_port
 from airfed_lab.fleet_folder import FleetFolder
 from tests.support.needs import program
-from tests.support.running import wait_until
+from tests.support.running import is_listening, wait_until
 
 
 class Mosquitto:
@@ -72,5 +71,4 @@ class Mosquitto:
 
     def _is_listening(self, endpoint):
         assert self._process.poll() is None, (self.folder / "mosquitto.log").read_text()
-        with socket.socket() as probe:
-            return probe.connect_ex((LOOPBACK, endpoint.port)) == 0
+        return is_listening(endpoint.port)

@@ -2,11 +2,14 @@
 
 import json
 import os
+import socket
 import sqlite3
 import subprocess
 import sys
 import time
 from contextlib import closing
+
+from airfed_lab.broker import LOOPBACK
 
 AIRFED = [sys.executable, "-Pm", "airfed_cli"]
 
@@ -34,6 +37,11 @@ def count(path, view):
         return query(path, f"SELECT count(*) FROM {view}")[0][0]
     except sqlite3.OperationalError:
         return 0
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex((LOOPBACK, port)) == 0
 
 
 def wait_until(condition, timeout_s=90):

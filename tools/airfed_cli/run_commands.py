@@ -20,7 +20,9 @@ app = typer.Typer(rich_markup_mode=None)
 
 
 def _run_id(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9_.-]{1,64}", text.strip()):
+    from airfed.federation.messages import RUN_PATTERN
+
+    if not (text.strip() and re.fullmatch(RUN_PATTERN, text.strip())):
         raise InputError(f"{text!r} is not the id of a run; `airfed runs` lists them")
     return text.strip()
 

@@ -19,13 +19,14 @@ Goal = Literal["train", "validate", "test"]
 RunStatus = Literal["queued", "running", "finished", "failed", "cancelled"]
 
 HELLO_EVERY_S = 30
+RUN_PATTERN = r"^[A-Za-z0-9_.-]{0,64}$"
 _MAX_DETAIL = 1000
 
 
 class Message(Record):
     """`base` is the hash of the model that the message is about. The version is in the framing."""
 
-    run: str = Field(default="", pattern=r"^[A-Za-z0-9_.-]{0,64}$")
+    run: str = Field(default="", pattern=RUN_PATTERN)
     round: int = Field(default=0, ge=0, lt=2**31)
     base: str = Field(default="", max_length=64)
 

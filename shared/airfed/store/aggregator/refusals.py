@@ -12,9 +12,7 @@ KEPT = 10_000
 
 
 def add(connection: Connection, refused: Collection[Refused], time_s: float) -> None:
-    """Store some, and forget the oldest beyond those that are kept."""
-    if not refused:
-        return
+    """Store one or more, and forget the oldest beyond those that are kept."""
     connection.execute(
         insert(refusals), [{"time": utc_text(time_s), **r._asdict()} for r in refused]
     )
