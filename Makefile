@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 FLOWER := build/flower/flwr
 
-.PHONY: demo test check format bench bench-federation bench-pretraining bench-station containers arm-check starter
+.PHONY: demo test check format bench bench-federation bench-platforms bench-pretraining bench-station containers arm-check starter study
 
 demo: $(READY)
 	$(BIN)/airfed demo
@@ -33,6 +33,12 @@ bench-federation: $(READY) $(FLOWER)
 	$(BIN)/python -m benchmarks.faulty_stations
 	$(BIN)/python -m benchmarks.rounding_cost
 
+bench-platforms: $(READY)
+	$(BIN)/python -m benchmarks.profile_fit
+	$(BIN)/python -m benchmarks.platform_gap
+	$(BIN)/python -m benchmarks.simulator_speed
+	$(BIN)/python -m benchmarks.simulator_scale
+
 bench-pretraining: $(READY)
 	$(BIN)/python -m benchmarks.rounds_saved
 
@@ -47,6 +53,10 @@ starter: $(READY)
 	$(BIN)/airfed pretrain --vary --leave-out 2016-03-01..2017-12-31 --to 2019-02-28 \
 		--out shared/airfed/forecasting/starter.safetensors \
 		$(addprefix --data=,$(or $(sort $(wildcard $(SITES))),$(error AIRFED_TEST_DATA has no data)))
+
+# ROUNDS and MODELS make it shorter.
+study: $(READY)
+	PATH="$(CURDIR)/$(BIN):$$PATH" scripts/study
 
 # BASE names the images' base, where the official Python image cannot be pulled.
 containers: $(READY)

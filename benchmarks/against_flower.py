@@ -15,7 +15,7 @@ from airfed.jobs import load_job
 from airfed.learning.trainer import initial_weights
 from airfed_lab.broker import LOOPBACK, free_port
 from airfed_lab.fleet_job import job_for
-from airfed_lab.freezing import databases_of, freeze
+from airfed_lab.freezing import freeze
 from airfed_lab.shaper import Shaper
 from benchmarks import fleets
 from tests.support.fleet import Fleet
@@ -56,9 +56,8 @@ def on_flower(folder, pasts, job, *changes):
     job, port = job_for(load_job(job, changes), pasts), free_port()
     (folder / "job").write_bytes(job.pack())
     (folder / "first").write_bytes(tensors.dump(initial_weights(job)))
-    with databases_of(pasts) as databases:
-        for station, data in freeze(job, databases).items():
-            (folder / f"{station}.data").write_bytes(tensors.dump(data))
+    for station, data in freeze(job, pasts).items():
+        (folder / f"{station}.data").write_bytes(tensors.dump(data))
 
     with ExitStack() as stack:
         log = stack.enter_context((folder / "flower.log").open("w"))

@@ -5,7 +5,7 @@ from statistics import median
 
 from airfed.jobs import load_job
 from airfed_lab.fleet_job import job_for
-from airfed_lab.freezing import databases_of, freeze
+from airfed_lab.freezing import freeze
 from airfed_lab.modes import simulate_frozen
 from benchmarks import fleets
 from tests.support.faulty_station import FAULTS, UNSCREENED, Fault, faulty
@@ -15,8 +15,7 @@ def main():
     ratios = defaultdict(lambda: ([], []))
     for fleet in fleets.beijing_months(fleets.sites("beijing")):
         job = job_for(load_job("default", ["guarded_test=false"]), fleet)
-        with databases_of(fleet) as databases:
-            data = freeze(job, databases)
+        data = freeze(job, fleet)
         for name, fault in {"none": Fault(), **FAULTS}.items():
             for found, changes in zip(ratios[name], ({}, UNSCREENED), strict=True):
                 with faulty(fleet[0].station, fault):

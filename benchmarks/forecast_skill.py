@@ -13,7 +13,7 @@ import numpy as np
 from airfed.jobs import load_job
 from airfed_lab import modes
 from airfed_lab.fleet_job import job_for
-from airfed_lab.freezing import databases_of, freeze
+from airfed_lab.freezing import freeze_for
 from benchmarks import fleets
 from benchmarks.ridge import ridge_metrics
 
@@ -41,14 +41,15 @@ class Trial(NamedTuple):
 
 def try_all(fleet, changes=()):
     """CPU time is all of a run's once its data is frozen, with features, validation and test."""
-    with databases_of(fleet) as databases:
-        job = job_for(load_job("baseline-1", changes), fleet)
-        trials = {RIDGE: Trial(ridge_metrics(job, freeze(job, databases)), np.nan)}
-        for method, (name, own_changes, mode) in METHODS.items():
-            job = job_for(load_job(name, [*changes, *own_changes]), fleet)
-            data, started_s = freeze(job, databases), time.process_time()
-            test = modes.simulate_frozen(job, data, mode).summary.test
-            trials[method] = Trial(test, time.process_time() - started_s)
+    jobs = [job_for(load_job("baseline-1", changes), fleet)]
+    jobs += (job_for(load_job(name, [*changes, *own]), fleet) for name, own, _ in METHODS.values())
+    frozen = {name: each for (name,), each in freeze_for(jobs, fleet)}
+    data = [{name: frozen[name][at] for name in sorted(frozen)} for at in range(len(jobs))]
+    trials = {RIDGE: Trial(ridge_metrics(jobs[0], data[0]), np.nan)}
+    for (method, (*_, mode)), job, own in zip(METHODS.items(), jobs[1:], data[1:], strict=True):
+        started_s = time.process_time()
+        test = modes.simulate_frozen(job, own, mode).summary.test
+        trials[method] = Trial(test, time.process_time() - started_s)
     assert len({trial.test["windows"] for trial in trials.values()}) == 1
     return trials
 

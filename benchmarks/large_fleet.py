@@ -16,6 +16,7 @@ from statistics import median
 import numpy as np
 
 from airfed.federation.participant import Participant
+from airfed.federation.provenance import Holding
 from airfed.federation.score import Score
 from airfed.federation.work import Outcome
 from airfed.wire import topics
@@ -47,7 +48,7 @@ def stand_in(accesses, connected):
             case _:
                 continue
         if effects.freeze:
-            effects = participant.accept(effects.freeze, {}, 2000)
+            effects = participant.accept(effects.freeze, {}, Holding(samples=2000))
         if work := effects.work:
             effects = participant.complete(work, stubbed(work, noise))
         for message in effects.send:

@@ -12,10 +12,11 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def _no_settings_from_outside(monkeypatch):
+def _no_settings_from_outside(monkeypatch, tmp_path_factory):
     for name in list(os.environ):
         if name.startswith(("AIRFED_", "BALENA_")) and not name.startswith("AIRFED_TEST_"):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("AIRFED_RECORDS_DIR", str(tmp_path_factory.getbasetemp() / "runs"))
 
 
 @pytest.fixture

@@ -3,12 +3,15 @@ import re
 import pytest
 
 from airfed.federation.job import Job
+from airfed.federation.reports import Part
 from airfed.forecasting.model import starter
 from airfed.jobs import load_job
+from airfed.learning.pace import Device
 from airfed_acquisition.fake.faults import Fault
 from airfed_acquisition.settings import AcquisitionSettings
 from airfed_aggregator.settings import AggregatorSettings
 from airfed_client.settings import ClientSettings
+from airfed_lab.profiles import Links, load_profile
 from airfed_preprocessing.service import PreprocessingSettings
 from tests.support.needs import ROOT
 from tests.support.running import query
@@ -38,6 +41,17 @@ def test_the_documented_job_loads(tmp_path):
     assert load_job(str(tmp_path / "job.toml")).rounds == 60
 
 
+def test_the_documented_profile_loads_and_every_key_is_documented(tmp_path):
+    (tmp_path / "own.toml").write_text(blocks("profiles.md", "toml")[0])
+
+    assert load_profile(str(tmp_path / "own.toml")).stations[1].link == 5
+    assert first_column("profiles.md") >= {*Device.model_fields, *Links.model_fields}
+
+
+def test_every_column_of_a_record_is_documented():
+    assert first_column("experiments.md") >= Part.model_fields.keys() - {"round", "station"}
+
+
 def test_the_documented_python_runs(capsys):
     exec(blocks("python.md", "python")[0], {})  # noqa: S102
 
@@ -56,7 +70,9 @@ def test_the_documented_settings_are_the_real_ones():
     kinds = (AcquisitionSettings, PreprocessingSettings, ClientSettings, AggregatorSettings)
     fields = {name for kind in kinds for name in kind.model_fields}
 
-    assert first_column("settings.md") == {f"AIRFED_{name.upper()}" for name in fields}
+    assert first_column("settings.md") == {
+        f"AIRFED_{name.upper()}" for name in fields | {"records_dir"}
+    }
 
 
 def test_every_sensor_fault_is_documented():

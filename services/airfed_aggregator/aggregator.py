@@ -18,6 +18,7 @@ from airfed.federation.messages import (
     Message,
     Progress,
     Query,
+    Recall,
     Reply,
     RunList,
     Submission,
@@ -118,7 +119,7 @@ class Aggregator:
                 return Progress(run=request.run, status="failed", reason=reason)
             case Cancellation():
                 self._runner.cancel(request.run)
-            case Census() | Fetch() | Query():
+            case Census() | Fetch() | Query() | Recall():
                 pass
             case _:
                 return None
@@ -127,6 +128,8 @@ class Aggregator:
                 return RunList(run=request.run, runs=runs.latest(connection, request.limit))
             if isinstance(request, Fetch):
                 return runs.model_of(connection, request.run) or Fetched(run=request.run)
+            if isinstance(request, Recall):
+                return runs.recall(connection, request.run, request.round)
             return runs.progress(connection, request.run)
 
     def _send_to(self, station: str | None, message: Message) -> None:

@@ -10,9 +10,10 @@ from airfed.clock import Clock
 from airfed.errors import InputError, StoreError
 from airfed.federation.coordinator import Coordinator, Effects
 from airfed.federation.messages import End, Message, Progress, RollCall
+from airfed.federation.provenance import Provenance
 from airfed.federation.reports import Refused, summarise
 from airfed.federation.run_state import RunState
-from airfed.learning.plugins import check_installed, strategy_for, task_for
+from airfed.learning.plugins import check_installed, strategy_for, task_for, versions
 from airfed.store.aggregator import Store, rounds, runs
 
 log = logging.getLogger(__name__)
@@ -88,7 +89,8 @@ class Runner:
     def cancel(self, run: str) -> None:
         state = self._coordinator.state if self._coordinator and self.run == run else None
         with self._store.write() as connection:
-            runs.cut_short(connection, run, "cancelled", None, state.reached if state else None)
+            left = (state.reached, _provenance(state)) if state else (None, None)
+            runs.cut_short(connection, run, "cancelled", None, *left)
         if state:
             self._conclude(run, "was cancelled")
 
@@ -148,9 +150,10 @@ class Runner:
             summary = summarise(state.run, state.job, effects.result, reports, metrics)
             # Round 0 is the first weights, which no round managed to improve on.
             publish = state.job.publish and summary.model_round > 0
-            runs.finish(connection, summary, effects.result.model, publish)
+            runs.finish(connection, summary, effects.result.model, _provenance(state), publish)
         elif effects.failure:
-            runs.cut_short(connection, state.run, "failed", effects.failure, state.reached)
+            left = state.reached, _provenance(state)
+            runs.cut_short(connection, state.run, "failed", effects.failure, *left)
         else:
             runs.checkpoint(connection, state)
 
@@ -162,3 +165,7 @@ class Runner:
             progress = runs.progress(connection, run)
         self._report(progress)
         self._start_next_run()
+
+
+def _provenance(state: RunState) -> Provenance:
+    return Provenance(versions=versions(), stations=state.roster.holdings())

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from airfed.errors import TrainingError
 from airfed.federation.messages import HELLO_EVERY_S, End, Message
 from airfed.federation.participant import Enrolment
 from airfed.federation.work import Outcome, Work
+from airfed.learning.footprint import peak_memory_mb
 from airfed.learning.worker import Worker
 from airfed.service import Beat, show_life
 from airfed.store.database import Database
@@ -72,6 +74,7 @@ class Client:
         self._heartbeats = Beat(settings.idle_beat_seconds, clock, in_step=True)
         self._polls = Beat(settings.poll_seconds, clock)
         self._is_refreshing = False
+        self._cpu_before_s = 0.0
         self._queued: tuple[Enrolment, Work] | None = None
         self._waiting: str | None = None
         self._postponed: str | None = None
@@ -110,6 +113,7 @@ class Client:
             case Rejected(_, reason):
                 log.warning("ignored a message from the aggregator: %s", printable(reason))
             case Received(_, message):
+                self._cpu_before_s = time.process_time()
                 if isinstance(message, End):
                     self._postponed = None
                 self._member.apply(participant.receive(message))
@@ -146,7 +150,9 @@ class Client:
             return
         (enrolment, work), self._queued, self._is_working = self._queued, None, True
         unwanted = self._unwanted = threading.Event()
-        outcome = self._background.submit(self._worker.do, enrolment, work, unwanted)
+        outcome = self._background.submit(
+            self._worker.do, enrolment, work, unwanted, time.monotonic()
+        )
         outcome.add_done_callback(lambda done: self._post(_Worked(work, unwanted, done)))
 
     def _finish_work(self, work: Work, outcome: Future[Outcome]) -> None:
@@ -155,13 +161,21 @@ class Client:
         self._keep_worker_until_s = self._clock.monotonic() + _KEEP_WORKER_S
         self._is_working = False
         try:
-            effects = participant.complete(work, outcome.result())
+            effects = participant.complete(work, self._with_own_usage(outcome.result()))
         except TrainingError as error:
             effects = participant.abandon(work, str(error))
             self._keep_worker_until_s = self._clock.monotonic()
         else:
             self._health.torch_works("it has trained in a run")
         self._member.apply(effects)
+
+    def _with_own_usage(self, done: Outcome) -> Outcome:
+        """Adds this process to the worker: its memory, and its CPU time since the order came."""
+        return done.having_used(
+            cpu_s=(done.usage.cpu_s or 0) + time.process_time() - self._cpu_before_s,
+            memory_mb=(done.usage.memory_mb or 0) + peak_memory_mb(),
+            temperature_c=self._health.temperature_c,
+        )
 
     def _reason_to_wait(self) -> str | None:
         running = self._worker.is_running
@@ -181,7 +195,8 @@ class Client:
         self._forecaster.refresh()
         if self._health.torch_is_untried and not self._reason_to_wait():
             self._try_torch()
-        elif not self._holds_a_run():
+        # An emulated worker stays, so that its start takes the device's time alone.
+        elif not (self._holds_a_run() or self._settings.emulated_device):
             self._worker.rest()
 
     def _try_torch(self) -> None:

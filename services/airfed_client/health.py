@@ -31,6 +31,7 @@ class Health:
         self._deaths: deque[str] = deque()
         self._told: object = None
         self.certificate_warning: str | None = None
+        self.temperature_c: float | None = None
 
     @property
     def torch_is_untried(self) -> bool:
@@ -65,8 +66,9 @@ class Health:
         """Why training should not start now. What the monitor has not said lately is no reason."""
         with database.read() as connection:
             monitor = heartbeats.load(connection, self._clock).get("monitor")
-            sample = system.latest(connection)
-        if not (monitor and sample) or monitor.is_stale:
+            sample = system.latest(connection) if monitor and not monitor.is_stale else None
+        self.temperature_c = sample.cpu_temperature_c if sample else None
+        if sample is None:
             return None
         if sample.under_voltage:
             return "the supply's voltage is too low"

@@ -47,7 +47,7 @@ def _start(
     stack: ExitStack,
 ) -> Client:
     health, over = Health(settings, clock), threading.Event()
-    worker = Worker(over, health.worker_died)
+    worker = Worker(over, health.worker_died, settings.emulated_device, settings.worker_nice)
     stack.callback(worker.rest)
     # One thread, so that training and forecasting take turns at the worker.
     background = ThreadPoolExecutor(max_workers=1)

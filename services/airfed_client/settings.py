@@ -4,9 +4,11 @@ import os
 import socket
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from airfed.errors import InputError
+from airfed.learning.pace import Device
+from airfed.learning.worker import LOWEST_PRIORITY
 from airfed.settings import StationSettings
 from airfed.wire.endpoint import BrokerSettings
 from airfed.wire.topics import check_station_name
@@ -17,6 +19,8 @@ class ClientSettings(StationSettings, BrokerSettings):
 
     station_id: Annotated[str, AfterValidator(check_station_name)] | None = None
     train_below_c: float = 75
+    worker_nice: int = Field(default=LOWEST_PRIORITY, ge=0, le=LOWEST_PRIORITY)
+    emulated_device: Device | None = None
 
     @model_validator(mode="after")
     def _check_name(self) -> Self:

@@ -8,6 +8,7 @@ from sqlalchemy import text
 
 from airfed.federation.messages import Submission, unpack_message
 from airfed.federation.participant import Participant
+from airfed.federation.provenance import Holding
 from airfed.federation.score import Score
 from airfed.federation.work import Outcome
 from airfed.store.opening import open_database
@@ -86,7 +87,9 @@ class Fleet:
         if effects.publication:
             self.published[name] = effects.publication
         if effects.freeze:
-            self._apply(name, station.accept(effects.freeze, {}, 100))
+            self._apply(
+                name, station.accept(effects.freeze, {}, Holding(samples=100, fingerprint=name))
+            )
         if work := effects.work:
             model = {key: array + 1 for key, array in work.model.items()}
             error = self.error_in_round(work.round)

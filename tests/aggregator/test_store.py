@@ -2,10 +2,10 @@ import pytest
 from sqlalchemy import select, update
 
 from airfed.federation.job import Job
-from airfed.federation.messages import Fetch, Query
+from airfed.federation.messages import Cancellation, Fetch, Query, Recall
 from airfed.federation.reports import Refused
 from airfed.federation.run_state import RunState
-from airfed.store.aggregator import refusals, runs
+from airfed.store.aggregator import refusals, rounds, runs
 from airfed.store.aggregator.schema import checkpoints
 from airfed.store.postgres import Postgres
 from airfed_aggregator.settings import AggregatorSettings
@@ -105,3 +105,22 @@ def test_a_postgresql_that_refuses_is_named_once_and_without_its_password(postgr
     assert caplog.text.count("password authentication failed") == 1
     assert f"airfed:***@{LOOPBACK}" in caplog.text
     assert "s3cret" not in caplog.text
+
+
+def test_a_runs_record_comes_in_pages_and_survives_a_cancellation(fleet, monkeypatch):
+    monkeypatch.setattr(rounds, "_PAGE_PARTS", 4)
+    fleet.add("a", "b")
+    fleet.submit("1", Job(rounds=9, stations=["a", "b"]))
+    fleet.run_to_round(4)
+    assert fleet.ask(Recall(run="1", round=1)).job is None
+    fleet.ask(Cancellation(run="1"))
+
+    pages = [fleet.ask(Recall(run="1", round=first)) for first in (1, 3, 4)]
+
+    assert [sorted(part.round for part in page.parts) for page in pages] == [
+        [1, 1, 2, 2],
+        [3, 3],
+        [],
+    ]
+    assert pages[0].provenance.stations["b"].fingerprint == "b"
+    assert "numpy" in pages[0].provenance.versions

@@ -1,11 +1,13 @@
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import psutil
 import pytest
 
 from airfed.clock import HOUR_S, hour_of, utc_text
+from airfed_lab.records import read_record
 from tests.support.needs import outside_data, program
 from tests.support.running import AIRFED, airfed, airfed_json, count, query, wait_until
 from tests.support.stations import simulated_past
@@ -26,7 +28,7 @@ def test_the_demo_shows_labelled_results_and_fills_every_view(tmp_path):
     assert count(tmp_path / "aggregator.db", "contributions") == 3 * 8
 
 
-def test_demo_and_simulate_end_with_the_same_model(tmp_path):
+def test_simulate_emulate_and_demo_end_with_the_same_model_and_like_records(tmp_path):
     # The files reach into the current hour, as a live logger's would.
     until_hour = hour_of(time.time()) + 1
     test_from = utc_text((until_hour - 72) * HOUR_S)
@@ -39,8 +41,22 @@ def test_demo_and_simulate_end_with_the_same_model(tmp_path):
     demo = airfed_json("demo", *arguments, "--dir", tmp_path / "fleet")
     simulated = airfed_json("simulate", *arguments)
 
+    (tmp_path / "pi.toml").write_text("[device]\nbase_s = 0.1\n[link]\nbytes_per_s = 1e6")
+    profile = ["--profile", tmp_path / "pi.toml"]
+    emulated = airfed_json("emulate", *arguments, *profile, "--dir", tmp_path / "emulated")
+
     for key in ("model_sha256", "loss_by_round", "test", "declined"):
-        assert demo[key] == simulated[key]
+        assert demo[key] == simulated[key] == emulated[key]
+    records = [read_record(Path(one["record"])) for one in (demo, simulated, emulated)]
+    assert records[0].provenance == records[1].provenance == records[2].provenance
+    assert [(one.basis["compute_s"], one.basis["memory_mb"]) for one in records] == [
+        ("measured", "measured"),
+        ("measured", "not measured"),
+        ("modelled", "measured"),
+    ]
+    assert all(part.compute_s >= 0.1 and part.cpu_s > 0 for part in records[2].parts)
+    # A client and its worker hold one torch between them, whatever the command that began them did.
+    assert all(100 < part.memory_mb < 1000 for part in records[0].parts + records[2].parts)
     assert (demo["stations"], list(demo["declined"])) == (2, ["new"])
     assert demo["test"]["windows"] == 2 * (72 - 3)
 
@@ -67,7 +83,8 @@ def test_the_published_recipe_runs_on_a_month_of_beijing(tmp_path):
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "kill -9"])
 def test_an_interrupted_demo_leaves_no_process_behind(tmp_path, ending):
-    endless = ["--job", "baseline-1", "--set", "rounds=100000"]
+    simulated_past("roof", 200).readings.to_csv(tmp_path / "roof.csv", index_label="time")
+    endless = ["--set=patience=0", "--set=rounds=100000", "--data", tmp_path / "roof.csv"]
     demo = subprocess.Popen(
         [*AIRFED, "demo", "--dir", tmp_path, *endless],
         stderr=subprocess.PIPE,
@@ -75,7 +92,7 @@ def test_an_interrupted_demo_leaves_no_process_behind(tmp_path, ending):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     parent = psutil.Process(demo.pid)
-    size = 1 + 3 * (4 + 1)  # The aggregator; four services and a worker each.
+    size = 1 + 4 + 1  # The aggregator, the station's services, and its worker.
     try:
         wait_until(lambda: count(tmp_path / "aggregator.db", "rounds"))
         wait_until(lambda: len(parent.children(recursive=True)) == size)

@@ -24,3 +24,7 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
     assert run(python, "-c", "import airfed; print(airfed.__file__)").startswith(str(tmp_path))
     demo = run(python.with_name("airfed"), "demo", "--set=rounds=2", "--dir=demo", "--json")
     assert json.loads(demo)["rounds"] == 2
+    assert "Wrote compare.html" in run(
+        python.with_name("airfed"), "compare", json.loads(demo)["record"]
+    )
+    run(python, "-c", "from airfed_lab.profiles import load_profile; load_profile('pi4-field')")

@@ -11,7 +11,7 @@ from airfed.federation.strategies.base import Aggregated
 from airfed.federation.strategies.fedavg import FedAvg
 from airfed.jobs import load_job
 from airfed_lab.fleet_job import job_for
-from airfed_lab.freezing import databases_of, freeze
+from airfed_lab.freezing import freeze
 from airfed_lab.modes import simulate_frozen
 from tests.support.clock import START_HOUR
 from tests.support.faulty_station import FAULTS, UNSCREENED, faulty
@@ -145,8 +145,7 @@ def error_of():
     """From random weights, so that the job has much to learn, and with no guard to hide behind."""
     fleet = [simulated_past(name, 900, START_HOUR) for name in "abc"]
     job = job_for(load_job("default", ["init=random", "guarded_test=false"]), fleet)
-    with databases_of(fleet) as databases:
-        data = freeze(job, databases)
+    data = freeze(job, fleet)
 
     def error_of(**changes):
         test = simulate_frozen(job.changed(**changes), data).summary.test

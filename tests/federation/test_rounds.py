@@ -3,6 +3,7 @@ import pytest
 from airfed.federation import tensors
 from airfed.federation.messages import Announcement, Order, unpack_message
 from airfed.federation.participant import Participant
+from airfed.federation.provenance import Holding
 from tests.support.toy_federation import SERVER, THREE, ToyFederation, final_hash, vector
 
 
@@ -60,7 +61,7 @@ def test_rounding_error_is_carried_only_from_an_update_that_counted():
 
     def change_after(counted):
         participant = Participant("a")
-        participant.accept(Announcement(run="run", job=federation.job), {}, 10)
+        participant.accept(Announcement(run="run", job=federation.job), {}, Holding(samples=10))
         model = vector(0.3, 0.9)
         for number in (1, 2):
             order = Order(

@@ -51,7 +51,7 @@ def test_pretraining_repeats_and_sees_nothing_that_is_left_out():
     changed.readings.iloc[384:408, :3] *= 2
 
     hashes = [
-        pretrain(job, [past], True, print)[0].model_sha256
+        pretrain(job, [past], True, print)[0].summary.model_sha256
         for past in (without_days(plain, *days), without_days(changed, *days), changed)
     ]
 
@@ -63,7 +63,7 @@ def test_varied_pretraining_leaves_the_test_hours_alone():
     changed = simulated_past("a", 300)
     changed.readings.iloc[240:, :3] *= 2
 
-    plain, other = (pretrain(job, [past], True, print)[0] for past in (FLEET[0], changed))
+    plain, other = (pretrain(job, [past], True, print)[0].summary for past in (FLEET[0], changed))
 
     assert plain.model_sha256 == other.model_sha256
     assert (plain.test["windows"], plain.test != other.test) == (57, True)

@@ -19,3 +19,13 @@ def test_a_station_keeps_its_run_but_drops_a_damaged_model(station, damage):
         enrolment, position = participation.load(connection)
 
     assert (enrolment.run, position) == ("run", None)
+
+
+def test_a_place_stored_by_another_release_is_dropped(station):
+    class Later(Enrolment):
+        novelty: int = 1
+
+    with station.write() as connection:
+        participation.save(connection, Later(run="run", job=Job()))
+
+        assert participation.load(connection) == (None, None)

@@ -7,6 +7,7 @@ from unittest.mock import patch
 from airfed.federation import codec, tensors
 from airfed.federation.coordinator import Coordinator
 from airfed.federation.messages import Acceptance, Reply
+from airfed.federation.provenance import Holding
 from airfed.federation.score import Score
 
 
@@ -34,7 +35,7 @@ def faulty(station, fault):
     def meddle(coordinator, sender, message, now_s):
         state, wrong = coordinator.state, {}
         if sender == station and isinstance(message, Acceptance) and fault.samples:
-            wrong["samples"] = fault.samples
+            wrong["holding"] = Holding(samples=fault.samples)
         if sender == station and isinstance(message, Reply) and message.change:
             change = codec.decode(message.change, state.model, state.job.compression)
             scaled = tensors.scale(change, fault.factor)

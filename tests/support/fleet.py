@@ -54,6 +54,7 @@ class Fleet:
     def start(self, service, node):
         brisk = {"sensors": "simulated", "sample_seconds": 1, "commit_seconds": 1}
         brisk["train_below_c"] = 150  # The machine that runs the tests may be hot.
+        brisk["worker_nice"] = 0  # And it is busy.
         settings = self.broker.settings(node) | brisk | self.settings[node]
         self.services.start(service, self.folder / node, settings)
 

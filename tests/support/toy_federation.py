@@ -13,6 +13,7 @@ from airfed.federation.coordinator import Coordinator
 from airfed.federation.job import Job
 from airfed.federation.messages import unpack_message
 from airfed.federation.participant import Enrolment, Participant, Position
+from airfed.federation.provenance import Holding
 from airfed.federation.run_state import RunState
 from airfed.federation.score import Score
 from airfed.federation.strategies.fedavg import FedAvg
@@ -138,7 +139,8 @@ class ToyFederation:
         self.in_flight.extend((name, SERVER, message.pack()) for message in effects.send)
         if effects.freeze:
             self._apply_station(
-                name, participant.accept(effects.freeze, {}, self.stations[name][0])
+                name,
+                participant.accept(effects.freeze, {}, Holding(samples=self.stations[name][0])),
             )
         if work := effects.work:
             self.working[name] = work

@@ -117,7 +117,7 @@ def test_reconnecting_leaks_no_descriptor_and_no_thread(connect, shaper, shaped)
 def test_junk_is_reported_and_does_not_stop_the_next_message(connect):
     aggregator, station = connect("aggregator"), connect("a")
     junk = [b"", b'{"kind": ', msgpack.packb([1, 2]), msgpack.packb({"kind": "acceptance"})]
-    junk.append(msgpack.packb({"kind": "acceptance", "samples": -1}))
+    junk.append(msgpack.packb({"kind": "acceptance", "holding": {"samples": -1}}))
     for message in [*map(Raw, junk), Hello()]:
         station.link.send(topics.up("a"), message)
 

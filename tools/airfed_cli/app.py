@@ -9,12 +9,14 @@ import typer
 from airfed.errors import AirfedError
 from airfed_cli import (
     data_commands,
+    emulate_commands,
     fleet_commands,
     job_commands,
     run_commands,
     safety_commands,
     sensor_commands,
     station_commands,
+    study_commands,
 )
 
 app = typer.Typer(
@@ -26,9 +28,14 @@ app = typer.Typer(
 )
 app.command()(job_commands.demo)
 app.command()(job_commands.simulate)
+app.command()(emulate_commands.emulate)
+app.command()(emulate_commands.link)
 app.command()(run_commands.train)
 app.add_typer(run_commands.app, name="runs")
 app.command()(job_commands.pretrain)
+app.command()(study_commands.sweep)
+app.command()(study_commands.compare)
+app.command()(study_commands.profile)
 app.command("import")(data_commands.import_)
 app.command()(station_commands.status)
 app.command()(station_commands.forecast)

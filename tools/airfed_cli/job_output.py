@@ -1,15 +1,17 @@
 """Shows a run: its progress, its errors beside persistence, and the demo's forecasts."""
 
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from statistics import fmean
 from textwrap import indent
 from typing import TYPE_CHECKING
 
 from rich import progress
 
-from airfed.clock import HOUR_S, utc_text
+from airfed.clock import HOUR_S, duration_text, utc_text
+from airfed.errors import RunError
 from airfed.federation.messages import Progress, RunEntry
 from airfed.federation.reports import Summary
 from airfed_cli import forecast_output
@@ -18,7 +20,10 @@ from airfed_cli.output import err, out, print_json, say, table_of
 if TYPE_CHECKING:
     from airfed_lab.demo import DemoOutcome
     from airfed_lab.importer.past import Past
+    from airfed_lab.records import RunRecord
 
+_STATIONS_SHOWN = 20
+_NOTABLE_SHARE = 0.1
 _STAGES = {"queued": "queued", "running": "waiting for stations"}
 _VERDICTS = {
     "rejected": "the run's model did not beat both that and persistence on its recent hours",
@@ -29,14 +34,7 @@ _VERDICTS = {
 @contextmanager
 def progress_bar(title: str, rounds: int) -> Iterator[Callable[[Progress], None]]:
     """Yields the function that moves the bar."""
-    columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TextColumn("{task.fields[note]}"),
-        progress.TimeElapsedColumn(),
-    )
-    with progress.Progress(*columns, console=err, redirect_stdout=False) as bar:
+    with _bar() as bar:
         task = bar.add_task(title, total=rounds, note="starting")
 
         def show(news: Progress) -> None:
@@ -48,16 +46,78 @@ def progress_bar(title: str, rounds: int) -> Iterator[Callable[[Progress], None]
         bar.update(task, total=done)  # The job may have stopped early.
 
 
-def print_summary(
-    summary: Summary, fleet: Sequence[Past] | None, as_json: bool, mode: str = "federated"
+@contextmanager
+def counting_bar(title: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Yields the function that is told how many are done."""
+    with _bar() as bar:
+        task = bar.add_task(title, total=total, note="")
+        yield lambda done: bar.update(task, completed=done)
+
+
+def _bar() -> progress.Progress:
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TextColumn("{task.fields[note]}"),
+        progress.TimeElapsedColumn(),
+    )
+    return progress.Progress(*columns, console=err, redirect_stdout=False)
+
+
+@contextmanager
+def keeping_a_failure(fleet: Sequence[Past] | None, path: Path | None) -> Iterator[None]:
+    """Saves the record of a run that fails after some rounds."""
+    from airfed_lab.records import CutShortError
+
+    try:
+        yield
+    except CutShortError as error:
+        if error.record.rounds and (saved := _save(error.record, fleet, path)):
+            raise RunError(f"{error}\nThe rounds that it finished are in {saved}.") from None
+        raise
+
+
+def _save(record: RunRecord, fleet: Sequence[Past] | None, path: Path | None) -> Path | None:
+    from airfed_lab.records import path_for, write_record
+
+    path = path or path_for(record.run)
+    try:
+        write_record(path, record.model_copy(update={"simulated": _is_simulated(fleet)}))
+    except OSError as error:
+        err.print(f"Its record could not be written to {path}: {error.strerror}. Use --record.")
+        return None
+    return path
+
+
+def _is_simulated(fleet: Sequence[Past] | None) -> bool | None:
+    return any(past.simulated for past in fleet) if fleet else None
+
+
+def report_run(
+    record: RunRecord,
+    fleet: Sequence[Past] | None,
+    path: Path | None,
+    as_json: bool,
+    details: Mapping[str, object] | None = None,
 ) -> None:
-    """`fleet` is None for a real one."""
+    """Save a run's record, and print its summary. `fleet` is None for a real one."""
+    summary = record.summary
+    assert summary is not None
+    simulated, path = _is_simulated(fleet), _save(record, fleet, path)
     if as_json:
-        print_json(_as_json(summary, fleet) | {"mode": mode})
+        labels = {"mode": record.mode, "record": path} | ({"simulated": simulated} if fleet else {})
+        print_json({**summary.model_dump(), **labels, **(details or {})})
         return
     if fleet:
         say(f"Data: {_data_label(fleet)}")
-    traffic = summary.bytes_per_station
+    _print_course(record, summary)
+    if path:
+        say(f"Its record is {path}.")
+    _print_test(summary)
+
+
+def _print_course(record: RunRecord, summary: Summary) -> None:
     trained = f"Trained {summary.model} for {summary.rounds} rounds"
     kept = f"and kept round {summary.model_round} ({summary.model_sha256[:8]})"
     say(
@@ -65,24 +125,45 @@ def print_summary(
             "federated": f"{trained} on {summary.stations} stations, {kept}.",
             "central": f"{trained} on the data of {summary.stations} stations together, {kept}.",
             "alone": f"{trained} or fewer at each of {summary.stations} stations alone.",
-        }[mode]
+        }[record.mode]
     )
     if summary.model_round == 0:
         say("No round validated better than the first weights, so they stand.")
-    if mode == "federated":
-        up, down = traffic.up / 1000, traffic.down / 1000
+    if record.mode == "federated":
+        up, down = summary.bytes_per_station.up / 1000, summary.bytes_per_station.down / 1000
         say(f"Each station sent {up:,.0f} kB and received {down:,.0f} kB.")
-    for station, reason in summary.declined.items():
+    if record.profile:
+        took = "would take" if record.platform == "simulation" else "took"
+        working = summary.working_seconds
+        spread = "" if working.rsd is None else f", with an RSD of {100 * working.rsd:.1f} %"
+        seconds = summary.training_seconds
+        length = f"{seconds:.2g} s" if seconds < 10 else duration_text(seconds)
+        say(f"Under {record.profile.name}, the rounds {took} {length}.")
+        say(f"A station works for {working.mean:.3g} s in each{spread}.")
+        if record.platform == "emulation" and (behind := record.share_behind()) > _NOTABLE_SHARE:
+            say(f"This machine fell behind the device in {100 * behind:.0f} % of the work.")
+    for station, reason in list(summary.declined.items())[:_STATIONS_SHOWN]:
         say(f"{station} was left out: {reason}")
-    if summary.untested:
-        say(f"No test score came from {', '.join(summary.untested)}.")
+    if len(summary.declined) > _STATIONS_SHOWN:
+        say(f"So were {len(summary.declined) - _STATIONS_SHOWN:,} more, which the record names.")
+    if untested := summary.untested:
+        named = (
+            ", ".join(untested)
+            if len(untested) <= _STATIONS_SHOWN
+            else f"{len(untested):,} stations"
+        )
+        say(f"No test score came from {named}.")
+
+
+def _print_test(summary: Summary) -> None:
     if summary.test is None:
         say("No test windows were scored.")
         return
     table = table_of(
         "Error on held-out hours (RMSE in µg/m³)", "Station", "Model", "Persistence", "MSE ratio"
     )
-    for station, metrics in [*summary.test_by_station.items(), ("all", summary.test)]:
+    each = summary.test_by_station if len(summary.test_by_station) <= _STATIONS_SHOWN else {}
+    for station, metrics in [*each.items(), ("all", summary.test)]:
         mse, persistence_mse = metrics["mse"], metrics["persistence_mse"]
         assert isinstance(mse, float)
         assert isinstance(persistence_mse, float)
@@ -108,21 +189,22 @@ def print_runs(entries: Sequence[RunEntry], as_json: bool) -> None:
         say("There are no runs yet.")
 
 
-def print_demo(outcome: DemoOutcome, fleet: Sequence[Past], as_json: bool) -> None:
+def report_demo(
+    outcome: DemoOutcome, fleet: Sequence[Past], path: Path | None, as_json: bool
+) -> None:
     """The summary, then each station's forecast, then where to look."""
+    details = {
+        "dir": outcome.folder,
+        "shift_weeks": outcome.shift_weeks,
+        "databases": {name: station.database for name, station in outcome.stations.items()},
+        "forecasts": {
+            name: one.forecast and forecast_output.as_json(one.forecast)
+            for name, one in outcome.stations.items()
+        },
+    }
+    report_run(outcome.record, fleet, path, as_json, details)
     if as_json:
-        details = {
-            "dir": outcome.folder,
-            "shift_weeks": outcome.shift_weeks,
-            "databases": {name: station.database for name, station in outcome.stations.items()},
-            "forecasts": {
-                name: one.forecast and forecast_output.as_json(one.forecast)
-                for name, one in outcome.stations.items()
-            },
-        }
-        print_json(_as_json(outcome.summary, fleet) | details)
         return
-    print_summary(outcome.summary, fleet, as_json=False)
     table = table_of(
         "PM2.5 forecast (µg/m³)", "Station", "From UTC", "+1 h", "+2 h", "+3 h", "+4 h", "Made by"
     )
@@ -143,11 +225,6 @@ def print_demo(outcome: DemoOutcome, fleet: Sequence[Past], as_json: bool) -> No
     example = shlex.quote(str(next(iter(outcome.stations.values())).database))
     say(f"\nDatabases and logs are in {outcome.folder}. Try:")
     say(f"  sqlite3 -box {example} 'SELECT * FROM forecasts'")  # noqa: S608 - only printed
-
-
-def _as_json(summary: Summary, fleet: Sequence[Past] | None) -> dict[str, object]:
-    label = {"simulated": any(past.simulated for past in fleet)} if fleet else {}
-    return summary.model_dump() | label
 
 
 def _data_label(fleet: Sequence[Past]) -> str:

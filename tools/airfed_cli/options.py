@@ -4,7 +4,7 @@ import os
 import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -31,6 +31,30 @@ Data = Annotated[
         metavar="PATH",
         help="One station: a file, a folder or a station.db. Without any, air is simulated.",
     ),
+]
+Stations = Annotated[
+    int | None, Option(min=1, max=100_000, help="Have this many, which take the data sets in turn.")
+]
+Profile = Annotated[
+    str | None,
+    Option(metavar="NAME|FILE", help="pi4-field, pi4-testbed, flaky-wifi, or a TOML file."),
+]
+Mode = Annotated[
+    Literal["federated", "central", "alone"],
+    Option(help="Or train on all the data in one place, or at each station by itself."),
+]
+FleetDir = Annotated[
+    Path | None,
+    Option("--dir", metavar="DIR", help="Where databases go; by default a temporary folder."),
+]
+Predictions = Annotated[
+    Path | None, Option(metavar="FILE", help="Write every test forecast to this CSV file.")
+]
+ModelOut = Annotated[
+    Path | None, Option(metavar="FILE", help="Write the final model to this file.")
+]
+RecordOut = Annotated[
+    Path | None, Option(metavar="FILE", help="Write the run's record here, and not in runs/.")
 ]
 FirstDay = Annotated[
     str | None, Option("--from", metavar="DATE", help="First day, in the data's time zone.")
@@ -59,9 +83,16 @@ def database_at(given: Path | None, name: str = "station.db") -> Path:
     return path / name if given is None or path.is_dir() else path
 
 
-def check_outputs(outputs: dict[str, Path | None], data: list[Path] | None) -> None:
-    """Refuse, before any work, a file that cannot be written or that would cost some data."""
+def check_outputs(
+    outputs: dict[str, Path | None], data: list[Path] | None, *others: str | None
+) -> None:
+    """Refuse, before any work, a file that cannot be written or that would cost some input.
+
+    `others` may be names, files, or folders of records.
+    """
     taken = [path.resolve() for path in data or ()]
+    for other in map(Path, filter(None, others)):
+        taken += (p.resolve() for p in (other, *other.glob("*.json")) if p.is_file())
     for option, path in outputs.items():
         if path is None:
             continue

@@ -1,6 +1,5 @@
 """`airfed train` and `airfed runs`: jobs on the fleet at AIRFED_BROKER_URL."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,9 +19,9 @@ app = typer.Typer(rich_markup_mode=None)
 
 
 def _run_id(text: str) -> str:
-    from airfed.federation.messages import RUN_PATTERN
+    from airfed.jobs import is_run_id
 
-    if not (text.strip() and re.fullmatch(RUN_PATTERN, text.strip())):
+    if not is_run_id(text.strip()):
         raise InputError(f"{text!r} is not the id of a run; `airfed runs` lists them")
     return text.strip()
 
@@ -35,6 +34,7 @@ def train(
     job: options.JobName = "default",
     changes: options.Changes = None,
     detach: Annotated[bool, typer.Option("--detach", help="Return once it is queued.")] = False,
+    record: options.RecordOut = None,
     as_json: options.Json = False,
 ) -> None:
     """Run a job on the fleet at AIRFED_BROKER_URL, and wait for it."""
@@ -42,12 +42,13 @@ def train(
     from airfed_cli.output import print_json, say
     from airfed_lab.operator import submission_of
 
+    options.check_outputs({"--record": record}, None, job)
     access = _access()
     submission = submission_of(load_job(job, changes or ()))
     with _operator(access) as operator:
         progress = operator.submit(submission)
         if not detach or progress.has_ended:
-            _follow(operator, progress, as_json)
+            _follow(operator, progress, record, as_json)
         elif as_json:
             print_json({"run": progress.run, "status": progress.status})
         else:
@@ -71,10 +72,11 @@ def list_(limit: Limit = 20, as_json: options.Json = False) -> None:
 
 
 @app.command()
-def follow(run: Run, as_json: options.Json = False) -> None:
+def follow(run: Run, record: options.RecordOut = None, as_json: options.Json = False) -> None:
     """Show a run's progress, and then its summary."""
+    options.check_outputs({"--record": record}, None)
     with _operator(_access()) as operator:
-        _follow(operator, operator.progress(run), as_json)
+        _follow(operator, operator.progress(run), record, as_json)
 
 
 @app.command()
@@ -130,16 +132,17 @@ def _operator(access: Access) -> Iterator[Operator]:
             typer.echo(f"Note: {warning}", err=True)
 
 
-def _follow(operator: Operator, progress: Progress, as_json: bool) -> None:
+def _follow(operator: Operator, progress: Progress, record: Path | None, as_json: bool) -> None:
     from airfed_cli import job_output
-    from airfed_lab.operator import result_of
 
     run = progress.run
     try:
-        with job_output.progress_bar(f"Run {run}", progress.most_rounds) as show:
-            show(progress)
-            summary = result_of(progress) if progress.has_ended else operator.follow(run, show)
+        with (
+            job_output.keeping_a_failure(None, record),
+            job_output.progress_bar(f"Run {run}", progress.most_rounds) as show,
+        ):
+            made = operator.see_through(progress, show)
     except KeyboardInterrupt:
         typer.echo(f"The run goes on. To end it: airfed runs cancel {run}", err=True)
         raise
-    job_output.print_summary(summary, None, as_json)
+    job_output.report_run(made, None, record, as_json)

@@ -1,7 +1,6 @@
 """A whole fleet on this machine: a broker, the aggregator, and four processes for each station."""
 
 import shutil
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
@@ -14,23 +13,19 @@ from airfed.clock import HOUR_S, WEEK_S, hour_of
 from airfed.errors import AirfedError, InputError
 from airfed.federation.job import Job
 from airfed.federation.messages import Progress
-from airfed.federation.reports import Summary
 from airfed.forecasting.windows import INPUT_HOURS, WINDOW_HOURS
-from airfed.store.opening import open_database, open_to_read
+from airfed.store.opening import open_to_read
 from airfed.store.station import forecasts, models
 from airfed.store.station.forecasts import Forecast
 from airfed.store.station.heartbeats import STATION_SERVICES
 from airfed.wire.endpoint import Access, Endpoint
-from airfed_lab.broker import embedded_broker
 from airfed_lab.importer.past import Past
 from airfed_lab.importer.storing import store_past
+from airfed_lab.local_fleet import PATIENCE_S, fresh_folder, running_fleet, station_settings
 from airfed_lab.operator import Operator, submission_of
 from airfed_lab.processes import Services
+from airfed_lab.records import RunRecord
 
-MAX_STATIONS = 16
-# Brisker than a real station, so that a short demo leaves rows in every view.
-_PACE = {"sample_seconds": 1, "commit_seconds": 1}
-_PATIENCE_S = 120
 _POLL_S = 0.1
 _IS_LIVE = text("""
     SELECT EXISTS (SELECT 1 FROM system) AND EXISTS (SELECT 1 FROM forecasts)
@@ -49,7 +44,7 @@ class StationOutcome(NamedTuple):
 class DemoOutcome(NamedTuple):
     """What the demo leaves behind."""
 
-    summary: Summary
+    record: RunRecord
     folder: Path
     shift_weeks: int
     stations: dict[str, StationOutcome]
@@ -59,9 +54,7 @@ def run_demo(
     job: Job, fleet: Sequence[Past], folder: Path | None, on_progress: Callable[[Progress], None]
 ) -> DemoOutcome:
     """Load each station's past, run the job on it, and wait for the stations' forecasts."""
-    if len(fleet) > MAX_STATIONS:
-        raise InputError(f"the demo runs at most {MAX_STATIONS} stations; use `airfed simulate`")
-    folder = _fresh_folder(folder)
+    folder = fresh_folder(folder, len(fleet))
     this_hour = hour_of(time.time())
     end_s = (hour_of(max(past.readings.index[-1] for past in fleet)) + 1) * HOUR_S
     # Live air does not follow on from the past, so where there is a choice no window spans both.
@@ -72,26 +65,16 @@ def run_demo(
     paths = {past.station: folder / "stations" / past.station / "station.db" for past in fleet}
     for past in fleet:
         store_past(paths[past.station], past, time.time(), shift_s)
-    open_database(folder / "aggregator.db", "aggregator").close()
 
-    with embedded_broker() as broker, Services() as services:
-        services.start("aggregator", folder, {"broker_url": broker, "schedule_hours": 0})
+    with running_fleet(folder) as (broker, services):
         for past in fleet:
             _start_station(services, past, paths[past.station], broker, backfill_hours)
         submission = submission_of(job)
-        with Operator(Access(broker), _PATIENCE_S, services.check) as operator:
-            summary = operator.follow(operator.submit(submission).run, on_progress)
-        published = job.publish and summary.model_round > 0
+        with Operator(Access(broker), PATIENCE_S, services.check) as operator:
+            record = operator.see_through(operator.submit(submission), on_progress, "demo")
+        published = bool(job.publish and record.summary and record.summary.model_round)
         stations = {name: _await_station(path, published, services) for name, path in paths.items()}
-    return DemoOutcome(summary, folder, shift_s // WEEK_S, stations)
-
-
-def _fresh_folder(folder: Path | None) -> Path:
-    if folder is None:
-        return Path(tempfile.mkdtemp(prefix="airfed-demo-"))
-    if (folder / "stations").exists() or (folder / "aggregator.db").exists():
-        raise InputError(f"{folder} already holds a fleet; remove it, or choose another --dir")
-    return folder.absolute()
+    return DemoOutcome(record, folder, shift_s // WEEK_S, stations)
 
 
 def _shifted(job: Job, end_s: int, shift_s: int) -> Job:
@@ -112,13 +95,8 @@ def _start_station(
     services: Services, past: Past, database: Path, broker: Endpoint, backfill_hours: int
 ) -> None:
     """The sensors make up the last hours, so that there is something to forecast from."""
-    settings = _PACE | {
-        "station_id": past.station,
-        "broker_url": broker,
-        "sensors": "simulated",
-        "backfill_hours": backfill_hours,
-        "train_below_c": 150,  # A laptop runs hotter than a Pi should.
-    }
+    sensors = {"sensors": "simulated", "backfill_hours": backfill_hours}
+    settings = station_settings(past.station, broker) | sensors
     if not past.simulated:
         settings["replay_file"] = shutil.copy(database, database.with_name("history.db"))
     for service in STATION_SERVICES:
@@ -126,7 +104,7 @@ def _start_station(
 
 
 def _await_station(path: Path, published: bool, services: Services) -> StationOutcome:
-    give_up_s = time.monotonic() + _PATIENCE_S
+    give_up_s = time.monotonic() + PATIENCE_S
     with open_to_read(path, "station") as database:
         while time.monotonic() < give_up_s:
             services.check()

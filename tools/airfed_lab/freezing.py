@@ -1,11 +1,12 @@
 """Turns stations' pasts into a run's data, through real databases and a station's own code."""
 
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from airfed.clock import HOUR_S
+from airfed.federation import tensors
 from airfed.federation.job import Job
 from airfed.federation.tensors import Tensors
 from airfed.learning.plugins import task_for
@@ -15,19 +16,68 @@ from airfed_lab.importer.past import Past
 from airfed_lab.importer.storing import store_past
 
 
+class Shelf(Mapping[str, Tensors]):
+    """Frozen data in files, so that a large fleet takes no memory and processes can share it."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._numbers: dict[str, int] = {}
+
+    def put(self, stations: Iterable[str], data: Tensors) -> None:
+        number = len(self._numbers)
+        (self._folder / str(number)).write_bytes(tensors.dump(data))
+        self._numbers |= dict.fromkeys(stations, number)
+
+    def __getitem__(self, station: str) -> Tensors:
+        return tensors.load((self._folder / str(self._numbers[station])).read_bytes())
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted(self._numbers))
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+
+def store_all_of(path: Path, past: Past) -> None:
+    """Its last hour counts as finished, whatever the time is."""
+    store_past(path, past, now_s=past.readings.index[-1] + HOUR_S)
+
+
 @contextmanager
-def databases_of(fleet: Sequence[Past]) -> Iterator[dict[str, Database]]:
-    """A temporary database for each station."""
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="airfed-")))
-        databases = {}
-        for number, past in enumerate(fleet):
-            path = folder / f"{number}.db"
-            store_past(path, past, now_s=past.readings.index[-1] + HOUR_S)
-            databases[past.station] = stack.enter_context(open_database(path, "station"))
-        yield databases
+def database_of(past: Past) -> Iterator[Database]:
+    """A temporary one."""
+    with tempfile.TemporaryDirectory(prefix="airfed-") as folder:
+        store_all_of(path := Path(folder, "station.db"), past)
+        with open_database(path, "station") as database:
+            yield database
 
 
-def freeze(job: Job, databases: Mapping[str, Database]) -> dict[str, Tensors]:
+def freeze(job: Job, fleet: Sequence[Past]) -> dict[str, Tensors]:
     """The data of each station that the job names, in order of name."""
-    return {name: task_for(job).freeze(databases[name]) for name in sorted(set(job.stations))}
+    frozen = {name: data for names, (data,) in freeze_for([job], fleet) for name in names}
+    return dict(sorted(frozen.items()))
+
+
+@contextmanager
+def shelved(job: Job, fleet: Sequence[Past]) -> Iterator[Shelf]:
+    """As `freeze`, but on disk."""
+    with tempfile.TemporaryDirectory(prefix="airfed-") as folder:
+        shelf = Shelf(Path(folder))
+        for names, (data,) in freeze_for([job], fleet):
+            shelf.put(names, data)
+        yield shelf
+
+
+def freeze_for(
+    jobs: Sequence[Job], fleet: Sequence[Past]
+) -> Iterator[tuple[list[str], list[Tensors]]]:
+    """Stations that share their readings, and what each job makes of those."""
+    named = {station for job in jobs for station in job.stations}
+    sharing: dict[int, list[Past]] = {}
+    for past in fleet:
+        if past.station in named:
+            sharing.setdefault(id(past.readings), []).append(past)
+    for pasts in sharing.values():
+        with database_of(pasts[0]) as database:
+            frozen = [task_for(job).freeze(database) for job in jobs]
+        yield [past.station for past in pasts], frozen

@@ -3,85 +3,118 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import zip_longest
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from airfed.errors import RunError
 from airfed.federation import tensors
 from airfed.federation.job import Job
-from airfed.federation.reports import Result, RoundReport, Summary, Traffic, summarise
+from airfed.federation.provenance import Provenance
+from airfed.federation.reports import Part, Result, RoundReport, Summary, Traffic, summarise
 from airfed.federation.tensors import Tensors
-from airfed.learning.plugins import task_for
-from airfed.learning.trainer import Network
-from airfed_lab import simulator
-from airfed_lab.freezing import databases_of, freeze
+from airfed.learning.enrolling import holding_of
+from airfed.learning.plugins import task_for, versions
+from airfed_lab.freezing import freeze
 from airfed_lab.importer.past import Past
-from airfed_lab.simulator import OnProgress, Run
+from airfed_lab.profiles import Links, Profile
+from airfed_lab.records import CutShortError, Mode, RunRecord
+from airfed_lab.simulator import engine
+from airfed_lab.simulator.crew import Data
+from airfed_lab.simulator.engine import Course, FailureError, Run, Setting
 
-Mode = Literal["federated", "central", "alone"]
-Data = Mapping[str, Tensors]
-
-NO_TRAFFIC = Traffic(up=0, down=0)
+_NO_TRAFFIC = Traffic(up=0, down=0)
+_PLAIN = Setting()
 
 
 class Simulation(NamedTuple):
     """`models` holds the weights that each station was tested with."""
 
-    summary: Summary
+    record: RunRecord
     model: Tensors
-    data: Data
     models: dict[str, Tensors]
 
-
-def _ignore(_: object) -> None:
-    pass
+    @property
+    def summary(self) -> Summary:
+        assert self.record.summary is not None
+        return self.record.summary
 
 
 def simulate(
-    job: Job, fleet: Sequence[Past], mode: Mode = "federated", on_progress: OnProgress = _ignore
+    job: Job, fleet: Sequence[Past], mode: Mode = "federated", setting: Setting = _PLAIN
 ) -> Simulation:
     """Run a job that names its stations, which have the given pasts."""
-    with databases_of(fleet) as databases:
-        data = freeze(job, databases)
-    return simulate_frozen(job, data, mode, on_progress)
+    return simulate_frozen(job, freeze(job, fleet), mode, setting)
 
 
 def simulate_frozen(
-    job: Job, data: Data, mode: Mode = "federated", on_progress: OnProgress = _ignore
+    job: Job, data: Data, mode: Mode = "federated", setting: Setting = _PLAIN
 ) -> Simulation:
     """As `simulate`, from data that was frozen for this job."""
     modes = {"federated": _federated, "central": _central, "alone": _alone}
-    run, models = modes[mode](job, data, on_progress)
-    summary = summarise(run.name, job, run.result, run.reports, task_for(job).metrics)
-    return Simulation(summary, run.result.model, data, models)
+    try:
+        run, models = modes[mode](job, data, setting)
+    except FailureError as error:
+        record = record_of(job, None, error.course, mode, setting.profile)
+        raise CutShortError(str(error), record) from None
+    return Simulation(record_of(job, *run, mode, setting.profile), run.result.model, models)
 
 
-def in_one_place(job: Job, name: str, data: Sequence[Tensors], on_progress: OnProgress) -> Run:
+def record_of(
+    job: Job, result: Result | None, course: Course, mode: Mode, profile: Profile
+) -> RunRecord:
+    """What a simulated run leaves behind."""
+    unsent = {} if mode == "federated" else {"bytes_up": 0, "bytes_down": 0}
+    metrics = task_for(job).metrics
+    return RunRecord(
+        run=course.name,
+        platform="simulation",
+        mode=mode,
+        job=job,
+        profile=None if profile == Profile() else profile,
+        provenance=Provenance(versions=versions(), stations=course.holdings),
+        summary=summarise(course.name, job, result, course.reports, metrics) if result else None,
+        rounds=course.reports,
+        parts=[
+            Part.of(report.round, part.model_copy(update=unsent))
+            for report, parts in zip(course.reports, course.contributions, strict=True)
+            for part in parts
+        ],
+    )
+
+
+def in_one_place(job: Job, name: str, data: Data, setting: Setting) -> Run:
     """Nothing travels, so nothing is rounded and no one is waited for."""
     local = job.changed(stations=[name], min_stations=1, compression="none", deadline_s=1e9)
-    return simulator.run(local, {name: data}, on_progress)
+    profile = setting.profile.model_copy(update={"link": Links(), "stations": []})
+    return engine.run(local, data, {name: list(data)}, setting._replace(profile=profile, cores=1))
 
 
-def _federated(job: Job, data: Data, on_progress: OnProgress) -> tuple[Run, dict[str, Tensors]]:
-    run = simulator.run(job, {name: [own] for name, own in data.items()}, on_progress)
+def credited_to(run: Run, job: Job, data: Data) -> Run:
+    """A run in one place, as that of the stations whose data it had."""
+    result = run.result.model_copy(update={"traffic": dict.fromkeys(data, _NO_TRAFFIC)})
+    holdings = {name: holding_of(task_for(job), own) for name, own in data.items()}
+    return Run(result, run.course._replace(holdings=holdings))
+
+
+def _federated(job: Job, data: Data, setting: Setting) -> tuple[Run, dict[str, Tensors]]:
+    run = engine.run(job, data, {name: [name] for name in data}, setting)
     return run, dict.fromkeys(run.result.tests, run.result.model)
 
 
-def _central(job: Job, data: Data, on_progress: OnProgress) -> tuple[Run, dict[str, Tensors]]:
-    run, network = in_one_place(job, "central", list(data.values()), on_progress), Network(job)
+def _central(job: Job, data: Data, setting: Setting) -> tuple[Run, dict[str, Tensors]]:
+    from airfed.learning.trainer import Network
+
+    run, network = credited_to(in_one_place(job, "central", data, setting), job, data), Network(job)
     outputs = partial(network.predict, run.result.model)
-    by_station = {
-        "tests": {name: network.task.test(own, outputs) for name, own in data.items()},
-        "traffic": dict.fromkeys(data, NO_TRAFFIC),
-    }
-    result = run.result.model_copy(update=by_station)
+    tests = {name: network.task.test(own, outputs) for name, own in data.items()}
+    result = run.result.model_copy(update={"tests": tests})
     return run._replace(result=result), dict.fromkeys(data, result.model)
 
 
-def _alone(job: Job, data: Data, on_progress: OnProgress) -> tuple[Run, dict[str, Tensors]]:
+def _alone(job: Job, data: Data, setting: Setting) -> tuple[Run, dict[str, Tensors]]:
     runs, failures = {}, {}
     for name, own in data.items():
         try:
-            runs[name] = in_one_place(job, name, [own], on_progress)
+            runs[name] = in_one_place(job, name, {name: own}, setting)
         except RunError as error:
             failures[name] = str(error).rpartition(f"{name}: ")[2]
     if not runs:
@@ -98,14 +131,15 @@ def _side_by_side(runs: Mapping[str, Run], failures: dict[str, str]) -> Run:
         model_round=max(one.model_round for one in results.values()),
         tests={name: score for one in results.values() for name, score in one.tests.items()},
         untested=[name for one in results.values() for name in one.untested],
-        traffic=dict.fromkeys(runs, NO_TRAFFIC),
+        traffic=dict.fromkeys(runs, _NO_TRAFFIC),
         declined=failures,
     )
-    by_round = zip_longest(*(run.contributions for run in runs.values()), fillvalue=())
+    by_round = zip_longest(*(run.course.contributions for run in runs.values()), fillvalue=())
     rounds = [[part for parts in of_each_run for part in parts] for of_each_run in by_round]
     sha256 = tensors.sha256(result.model)
     reports = [
         RoundReport.of(number, max(part.working_s or 0 for part in parts), sha256, parts)
         for number, parts in enumerate(rounds, start=1)
     ]
-    return Run(next(iter(runs.values())).name, result, reports, rounds)
+    holdings = {name: run.course.holdings[name] for name, run in runs.items()}
+    return Run(result, Course(next(iter(runs.values())).course.name, holdings, reports, rounds))

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Self
 
@@ -20,17 +21,21 @@ from airfed.federation.messages import (
     Message,
     Progress,
     Query,
+    Recall,
+    Recalled,
     RunEntry,
     RunList,
     Submission,
 )
-from airfed.federation.reports import Summary
+from airfed.federation.reports import Part, RoundReport, Summary
 from airfed.federation.tensors import Tensors
 from airfed.jobs import new_run_id
 from airfed.learning.model_file import pretrained
 from airfed.wire import topics
 from airfed.wire.endpoint import Access
 from airfed.wire.link import Connected, Disconnected, Link, LinkEvent, Received, Rejected
+from airfed_lab.profiles import Profile
+from airfed_lab.records import CutShortError, Platform, RunRecord
 
 log = logging.getLogger(__name__)
 
@@ -82,18 +87,34 @@ class Operator:
     def progress(self, run: str) -> Progress:
         return _known(self._ask(Query(run=run), Progress))
 
-    def follow(self, run: str, on_progress: Callable[[Progress], None]) -> Summary:
+    def follow(self, latest: Progress, on_progress: Callable[[Progress], None]) -> Summary:
         """Wait for a run's result. A run goes on through any outage, so this waits them out."""
-        while True:
+        on_progress(latest)
+        while not latest.has_ended:
             match self._next(_ASK_EVERY_S * 2):
                 case Connected() | None if not self.link.busy:
-                    self.link.send(topics.JOBS, Query(run=run))
+                    self.link.send(topics.JOBS, Query(run=latest.run))
                 case Disconnected(cause):
                     log.warning("%s; trying again", cause)
-                case Received(_, Progress() as progress) if progress.run == run:
-                    on_progress(_known(progress))
-                    if progress.has_ended:
-                        return result_of(progress)
+                case Received(_, Progress() as progress) if progress.run == latest.run:
+                    on_progress(latest := _known(progress))
+        if latest.summary is None:
+            raise RunError(latest.reason or f"run {latest.run} was {latest.status}")
+        return latest.summary
+
+    def see_through(
+        self,
+        latest: Progress,
+        on_progress: Callable[[Progress], None],
+        platform: Platform = "fleet",
+        profile: Profile | None = None,
+    ) -> RunRecord:
+        """As `follow`, but gives the run's record, or fails with it."""
+        try:
+            self.follow(latest, on_progress)
+        except RunError as error:
+            raise CutShortError(str(error), self.record(latest.run, platform, profile)) from None
+        return self.record(latest.run, platform, profile)
 
     def cancel(self, run: str) -> Progress:
         def is_answer(progress: Progress) -> bool:
@@ -111,6 +132,31 @@ class Operator:
             why = "it keeps none" if progress.has_ended else f"it is still {progress.status}"
             raise InputError(f"run {run} has no model to fetch: {why}")
         return fetched.job, fetched.model
+
+    def record(
+        self, run: str, platform: Platform = "fleet", profile: Profile | None = None
+    ) -> RunRecord:
+        progress, rounds, parts = self.progress(run), list[RoundReport](), list[Part]()
+        while True:
+            first = rounds[-1].round + 1 if rounds else 1
+            page = self._ask(Recall(run=run, round=first), Recalled, partial(_begins_at, first))
+            if page.job is None:
+                raise InputError(f"run {run} has no record yet: it is still {progress.status}")
+            if not page.rounds:
+                break
+            rounds += page.rounds
+            parts += page.parts
+        parts.sort(key=lambda part: (part.round, part.station))
+        return RunRecord(
+            run=run,
+            platform=platform,
+            job=page.job,
+            profile=profile,
+            provenance=page.provenance,
+            summary=progress.summary,
+            rounds=rounds,
+            parts=parts,
+        )
 
     def _ask[M: Message](
         self,
@@ -148,11 +194,8 @@ class Operator:
         return None
 
 
-def result_of(ended: Progress) -> Summary:
-    """The summary of a run that has ended, or the reason that it has none."""
-    if ended.summary is None:
-        raise RunError(ended.reason or f"run {ended.run} was {ended.status}")
-    return ended.summary
+def _begins_at(first: int, page: Recalled) -> bool:
+    return page.round == first
 
 
 def _known(progress: Progress) -> Progress:

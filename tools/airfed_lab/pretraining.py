@@ -9,15 +9,15 @@ import numpy as np
 from airfed.clock import END_OF_TIME
 from airfed.errors import InputError
 from airfed.federation.job import Job
-from airfed.federation.reports import Summary, summarise
 from airfed.federation.tensors import Tensors
 from airfed.forecasting.history import History
 from airfed.forecasting.splits import Splits
-from airfed.forecasting.task import ForecastTask, Frozen
+from airfed.forecasting.task import Frozen
 from airfed_lab import modes
-from airfed_lab.freezing import databases_of, freeze
+from airfed_lab.freezing import freeze
 from airfed_lab.importer.past import Past
-from airfed_lab.simulator import OnProgress
+from airfed_lab.records import RunRecord
+from airfed_lab.simulator.engine import OnProgress, Setting
 from airfed_lab.varying import varied
 
 # A short record is varied up to this many times, so that long ones do not drown it.
@@ -34,15 +34,13 @@ def without_days(past: Past, first: date, last: date) -> Past:
 
 def pretrain(
     job: Job, fleet: Sequence[Past], vary: bool, on_progress: OnProgress
-) -> tuple[Summary, Tensors]:
+) -> tuple[RunRecord, Tensors]:
     """Any validation and test hours of the job stay as they are."""
-    with databases_of(fleet) as databases:
-        data = freeze(job, databases)
-    parts = list(_varied(job, list(map(Frozen.of, data.values()))) if vary else data.values())
-    run = modes.in_one_place(job, "central", parts, on_progress)
-    result = run.result.model_copy(update={"traffic": dict.fromkeys(data, modes.NO_TRAFFIC)})
-    summary = summarise(run.name, job, result, run.reports, ForecastTask(job).metrics)
-    return summary, result.model
+    data, setting = freeze(job, fleet), Setting(on_progress=on_progress)
+    parts = _varied(job, list(map(Frozen.of, data.values()))) if vary else data.values()
+    run = modes.in_one_place(job, "central", {str(n): one for n, one in enumerate(parts)}, setting)
+    run = modes.credited_to(run, job, data)
+    return modes.record_of(job, *run, "central", setting.profile), run.result.model
 
 
 def _varied(job: Job, stations: list[Frozen]) -> Iterator[Tensors]:

@@ -31,6 +31,7 @@ class _Direction:
 
     delivered: int = 0
     free_s: float = 0
+    luck: float = 1
 
 
 class Shaper:
@@ -141,9 +142,11 @@ class Shaper:
         with suppress(OSError):
             while data := await reader.read(self._slice_bytes()):
                 rate, delay_s, jitter_s = self.shape
-                direction.free_s = max(direction.free_s, self._loop.time()) + len(data) / rate
-                jitter_s *= self._random.expovariate(1)
-                under_way.put_nowait((direction.free_s + delay_s + jitter_s, data))
+                if direction.free_s <= (now_s := self._loop.time()):
+                    # Once for a burst, or it would be as late as the unluckiest of its slices.
+                    direction.free_s, direction.luck = now_s, self._random.expovariate(1)
+                direction.free_s += len(data) / rate
+                under_way.put_nowait((direction.free_s + delay_s + jitter_s * direction.luck, data))
                 await self._sleep_until(direction.free_s - _BUFFER_S)
         under_way.put_nowait((0, b""))
 

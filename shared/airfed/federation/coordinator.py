@@ -63,7 +63,7 @@ class Coordinator:
         for station, asked in state.asked.items():
             if station not in self._roster.declined:
                 self._round.ask(
-                    station, Errand(asked, self._roster.members[station].samples, now_s)
+                    station, Errand(asked, self._roster.members[station].holding.samples, now_s)
                 )
 
     @property
@@ -121,11 +121,11 @@ class Coordinator:
             self._send(station, self._announcement)
 
     def _on_acceptance(self, station: str, acceptance: Acceptance) -> None:
-        roster, samples = self._roster, acceptance.samples
+        roster, holding = self._roster, acceptance.holding
         if station not in roster.members:
             up, down = len(acceptance.pack()), self._announcement_bytes
-            roster.members[station] = Member(samples=samples, bytes_up=up, bytes_down=down)
-        roster.members[station].samples = samples
+            roster.members[station] = Member(holding=holding, bytes_up=up, bytes_down=down)
+        roster.members[station].holding = holding
         roster.declined.pop(station, None)
         self._resume(station, acceptance, working=False)
 
@@ -242,7 +242,9 @@ class Coordinator:
         current, asked = self._round, self._asked_now()
         for station in stations:
             if station not in current.errands:
-                current.ask(station, Errand(asked, self._roster.members[station].samples, now_s))
+                current.ask(
+                    station, Errand(asked, self._roster.members[station].holding.samples, now_s)
+                )
             self._order(station)
         self.state.asked = {station: errand.asked for station, errand in current.errands.items()}
         self._effects.state = self.state

@@ -65,6 +65,7 @@ class Job(Record):
     guarded_test: bool = False
     validation_fraction: float = Field(default=0.1, ge=0, lt=1)
     min_samples: int = Field(default=24, ge=1, le=1_000_000_000)
+    max_samples: int = Field(default=0, ge=0, le=1_000_000_000)
 
     @model_validator(mode="after")
     def _check_combinations(self) -> Self:
@@ -78,6 +79,8 @@ class Job(Record):
         for key in ("enough_stations", "close_after"):
             if 0 < getattr(self, key) < self.min_stations:
                 raise ValueError(f"{key} must be at least min_stations, or 0")
+        if 0 < self.max_samples < self.min_samples:
+            raise ValueError("max_samples must be at least min_samples, or 0")
         if 0 < self.weight_cap < 1:
             raise ValueError("weight_cap must be at least 1, or 0")
         if self.close_after and self.strategy != "fedavg":

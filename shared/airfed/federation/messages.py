@@ -4,13 +4,14 @@ Any message may arrive twice, late or never. Nothing waits in an outbox: a stati
 stands in a `Hello`, and the coordinator works out from its stored state what to send again.
 """
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, TypeAdapter
+from pydantic import AfterValidator, Field, TypeAdapter, model_validator
 
 from airfed.federation.job import Job
+from airfed.federation.provenance import Holding, Provenance
 from airfed.federation.record import Bundle, Record, unpack
-from airfed.federation.reports import RoundReport, Summary
+from airfed.federation.reports import Part, RoundReport, Summary, Usage
 from airfed.federation.score import Score, Sum
 from airfed.federation.tensors import Tensors
 from airfed.validation import printable
@@ -60,7 +61,13 @@ class Acceptance(Message):
     """A station has frozen its data and will take part."""
 
     kind: Literal["acceptance"] = "acceptance"
-    samples: int = Field(ge=1, lt=2**31)
+    holding: Holding
+
+    @model_validator(mode="after")
+    def _check_samples(self) -> Self:
+        if not self.holding.samples:
+            raise ValueError("a station with no samples must refuse")
+        return self
 
 
 class Refusal(Message):
@@ -105,6 +112,7 @@ class Reply(Message):
     kind: Literal["reply"] = "reply"
     score: Annotated[Score, AfterValidator(_brief)]
     compute_s: Sum
+    usage: Usage = Usage()
     loss: float | None = Field(default=None, ge=-1e100, le=1e100)
     change: bytes = b""
     extras: Bundle = Bundle()
@@ -156,6 +164,22 @@ class Fetched(Message):
     kind: Literal["fetched"] = "fetched"
     job: Job | None = None
     model: Tensors = {}
+
+
+class Recall(Message):
+    """An operator asks for a run's record, from `round` on."""
+
+    kind: Literal["recall"] = "recall"
+
+
+class Recalled(Message):
+    """As many rounds from `round` on as fit. There is no job unless the run has ended."""
+
+    kind: Literal["recalled"] = "recalled"
+    job: Job | None = None
+    provenance: Provenance = Provenance()
+    rounds: list[RoundReport] = []
+    parts: list[Part] = []
 
 
 class Census(Message):
@@ -220,6 +244,8 @@ _ANY: TypeAdapter[Message] = TypeAdapter(
         | Cancellation
         | Fetch
         | Fetched
+        | Recall
+        | Recalled
         | Census
         | RunList
         | Progress,

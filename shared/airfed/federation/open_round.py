@@ -32,6 +32,7 @@ class Errand:
             "loss": reply.loss,
             "validation": reply.score,
             "compute_s": reply.compute_s,
+            "usage": reply.usage,
         }
         return Contribution(
             station=station,

@@ -18,6 +18,7 @@ from airfed.federation.messages import (
     Reply,
     RollCall,
 )
+from airfed.federation.provenance import Holding
 from airfed.federation.record import Bundle, Record
 from airfed.federation.tensors import Tensors
 from airfed.federation.work import Outcome, Work
@@ -29,9 +30,13 @@ class Enrolment(Record):
     run: str
     job: Job
     data: Tensors = {}
-    samples: int = 0
+    holding: Holding = Holding(samples=0)
     refusal: str | None = None
     ended: bool = False
+
+    @property
+    def samples(self) -> int:
+        return self.holding.samples
 
 
 class Memory(Record):
@@ -70,7 +75,10 @@ class Effects:
 
 
 class Participant:
-    """Takes part in one run at a time, and can be rebuilt from what it has had stored."""
+    """Takes part in one run at a time, and can be rebuilt from what it has had stored.
+
+    Participants in one process may share `latest`, so that a round's model is built only once.
+    """
 
     def __init__(
         self,
@@ -78,11 +86,13 @@ class Participant:
         enrolment: Enrolment | None = None,
         position: Position | None = None,
         publication: str = "",
+        latest: dict[str, Tensors] | None = None,
     ) -> None:
         self.station = station
         self.enrolment = enrolment
         self._position = position or Position()
         self._publication = publication
+        self._latest = {} if latest is None else latest
 
     @property
     def run(self) -> str:
@@ -117,12 +127,12 @@ class Participant:
                 return Effects(publication=message)
         return Effects()
 
-    def accept(self, announcement: Announcement, data: Tensors, samples: int) -> Effects:
-        job = announcement.job
+    def accept(self, announcement: Announcement, data: Tensors, holding: Holding) -> Effects:
+        job, samples = announcement.job, holding.samples
         if samples < job.min_samples:
             reason = f"too little data: {samples} training samples, and the job needs"
             return self.decline(announcement, f"{reason} {job.min_samples} (min_samples)")
-        return self._enrol(Enrolment(run=announcement.run, job=job, data=data, samples=samples))
+        return self._enrol(Enrolment(run=announcement.run, job=job, data=data, holding=holding))
 
     def decline(self, announcement: Announcement, reason: str) -> Effects:
         return self._enrol(Enrolment(run=announcement.run, job=announcement.job, refusal=reason))
@@ -132,8 +142,12 @@ class Participant:
         return Effects(send=[Refusal(run=announcement.run, reason=reason, for_now=True)])
 
     def complete(self, work: Work, outcome: Outcome) -> Effects:
+        return self.commit(work, self.draft(work, outcome))
+
+    def draft(self, work: Work, outcome: Outcome) -> Position | None:
+        """The costly half of `complete`. It changes nothing, so it may be done early."""
         if not (self.enrolment and self._awaits(work)):
-            return Effects()
+            return None
         position = self._position
         change, proposed = b"", None
         if work.goal == "train":
@@ -149,12 +163,18 @@ class Participant:
             base=position.base,
             score=outcome.score,
             compute_s=outcome.compute_s,
+            usage=outcome.usage,
             loss=outcome.loss,
             change=change,
             extras=outcome.extras,
         )
-        self._position = position.model_copy(update={"proposed": proposed, "reply": reply})
-        return Effects(position=self._position, update=reply if proposed else None, send=[reply])
+        return position.model_copy(update={"proposed": proposed, "reply": reply})
+
+    def commit(self, work: Work, draft: Position | None) -> Effects:
+        if not (draft and draft.reply and self._awaits(work)):
+            return Effects()
+        self._position, reply = draft, draft.reply
+        return Effects(position=draft, update=reply if draft.proposed else None, send=[reply])
 
     def abandon(self, work: Work, reason: str) -> Effects:
         """Leave the run, because its work cannot be done here."""
@@ -180,6 +200,7 @@ class Participant:
 
     def _enrol(self, enrolment: Enrolment) -> Effects:
         self.enrolment, self._position = enrolment, Position()
+        self._latest.clear()
         return Effects(enrolment=enrolment, position=self._position, send=self._answer())
 
     def _answer(self) -> list[Message]:
@@ -190,7 +211,7 @@ class Participant:
             return [Refusal(run=self.run, reason=enrolment.refusal)]
         return [
             Acceptance(
-                run=self.run, round=position.round, base=position.base, samples=enrolment.samples
+                run=self.run, round=position.round, base=position.base, holding=enrolment.holding
             )
         ]
 
@@ -226,10 +247,15 @@ class Participant:
         held = self._position
         if order.base == held.base:
             return held.model
+        if order.base in self._latest:
+            return self._latest[order.base]
         model = order.model
         if steps := trail.since(order.steps, held.base):
             # Disowned first, so that if the steps lead astray the whole model is sent instead.
             self._position = held.model_copy(update={"base": ""})
             with suppress(MessageError):
                 model = trail.follow(held.model, steps, job.compression)
-        return model if tensors.sha256(model) == order.base else None
+        if tensors.sha256(model) != order.base:
+            return None
+        self._latest.clear()
+        return self._latest.setdefault(order.base, model)

@@ -4,12 +4,32 @@ from collections.abc import Callable, Sequence
 from statistics import fmean, median, stdev
 from typing import NamedTuple
 
+from pydantic import Field
+
 from airfed.federation.job import Job
 from airfed.federation.record import Record
-from airfed.federation.score import Score, pool
+from airfed.federation.score import Score, Sum, pool
 from airfed.federation.tensors import Tensors, sha256
 
 Metrics = dict[str, int | float | list[float]]
+
+
+class Effort(NamedTuple):
+    """The size of a piece of work, in terms that hold on any processor."""
+
+    calls: Sum = 0
+    activations: Sum = 0
+    multiplies: Sum = 0
+
+
+class Usage(Record):
+    """What a round took of a station. `start_s` is its worker's, and None is "not measured"."""
+
+    effort: Effort = Effort()
+    start_s: Sum | None = None
+    cpu_s: Sum | None = None
+    memory_mb: Sum | None = None
+    temperature_c: float | None = Field(default=None, ge=-1000, le=1000)
 
 
 class Contribution(Record):
@@ -25,6 +45,46 @@ class Contribution(Record):
     working_s: float | None = None
     bytes_up: int
     bytes_down: int
+    usage: Usage = Usage()
+
+
+class Part(Record):
+    """A contribution as a row of a table."""
+
+    round: int
+    station: str
+    problem: str | None
+    samples: int
+    staleness: int
+    loss: float | None
+    validation_error: float | None
+    reference_error: float | None
+    compute_s: float | None
+    working_s: float | None
+    bytes_up: int
+    bytes_down: int
+    start_s: float | None
+    cpu_s: float | None
+    memory_mb: float | None
+    temperature_c: float | None
+    calls: float
+    activations: float
+    multiplies: float
+
+    @property
+    def effort(self) -> Effort:
+        return Effort(self.calls, self.activations, self.multiplies)
+
+    @classmethod
+    def of(cls, number: int, part: Contribution) -> Part:
+        return cls(
+            round=number,
+            validation_error=part.validation.error,
+            reference_error=part.validation.reference_error,
+            **part.model_dump(exclude={"validation", "usage"}),
+            **part.usage.model_dump(exclude={"effort"}),
+            **part.usage.effort._asdict(),
+        )
 
 
 class Refused(NamedTuple):
@@ -105,6 +165,7 @@ class Summary(Record):
     stations: int
     model_sha256: str
     model_round: int
+    training_seconds: float
     round_seconds_median: float
     bytes_per_station: Traffic
     working_seconds: Spread
@@ -134,6 +195,7 @@ def summarise(
         stations=len(result.traffic),
         model_sha256=sha256(result.model),
         model_round=result.model_round,
+        training_seconds=sum(report.seconds for report in rounds),
         round_seconds_median=median(report.seconds for report in rounds),
         bytes_per_station=Traffic(
             up=round(fmean(traffic.up for traffic in result.traffic.values())),

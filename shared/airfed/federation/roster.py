@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import ConfigDict
 
 from airfed.federation.job import Job
+from airfed.federation.provenance import Holding
 from airfed.federation.record import Record
 
 _LONGEST_REST_ROUNDS = 64
@@ -17,7 +18,7 @@ class Member(Record):
 
     model_config = ConfigDict(frozen=False)
 
-    samples: int
+    holding: Holding
     holds: str = ""
     counted: int = 0
     present: bool = True
@@ -39,6 +40,9 @@ class Roster(Record):
     members: dict[str, Member] = {}
     declined: dict[str, str] = {}
     postponed: dict[str, str] = {}
+
+    def holdings(self) -> dict[str, Holding]:
+        return {station: member.holding for station, member in sorted(self.members.items())}
 
     def willing(self) -> list[str]:
         return sorted(self.members.keys() - self.declined.keys())

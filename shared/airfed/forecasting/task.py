@@ -1,25 +1,28 @@
 """The `forecast` task: a station's past in, the next 4 hours of PM2.5 out."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
 import numpy as np
 
 from airfed.clock import END_OF_TIME
 from airfed.federation.reports import Metrics
 from airfed.federation.score import Score
-from airfed.federation.tensors import Array, Tensors
+from airfed.federation.tensors import Array, Tensors, sha256
 from airfed.forecasting import publishing, scoring
 from airfed.forecasting.designs import DESIGNS
 from airfed.forecasting.history import History
 from airfed.forecasting.model import STARTER_FILE, Model, starter
 from airfed.forecasting.recipes import Recipe, pm2_5_of
 from airfed.forecasting.splits import Splits, first_hour_from
+from airfed.forecasting.windows import INPUT_HOURS
 from airfed.learning.task import Examples, Outputs, Split, Task
 from airfed.store.database import Database
 from airfed.store.station import hours
 
 if TYPE_CHECKING:
     import torch
+
+_WEEK_HOURS = 7 * 24
 
 
 class Frozen(NamedTuple):
@@ -73,7 +76,20 @@ class ForecastTask(Task):
         with station.read() as connection:
             splits = Splits.of(sorted(hours.measured(connection, first, until)), self.job)
         first = max(first, splits.train - publishing.MEMORY_HOURS - 1)
-        return Frozen(History.load(station, first, until), splits).tensors()
+        frozen = Frozen(History.load(station, first, until), splits)
+        if 0 < (most := self.job.max_samples) < len(last_hours := frozen.windows("train")):
+            frozen = frozen._replace(splits=splits._replace(train=int(last_hours[-most]) + 1))
+        return frozen.tensors()
+
+    def fingerprint(self, data: Tensors) -> str:
+        """Hours count from the first one's week, since the demo moves data by whole weeks."""
+        origin = data["hours"][:1].sum() // _WEEK_HOURS * _WEEK_HOURS
+        frozen = Frozen.of(data)
+        hours = {split: frozen.windows(split) for split in get_args(Split)}
+        hours["all"] = frozen.history.hours
+        # NaN has many spellings in bits.
+        values = np.nan_to_num(frozen.history.values, nan=np.inf)
+        return sha256({name: at - origin for name, at in hours.items()} | {"values": values})
 
     def examples(self, data: Tensors, split: Split) -> Examples:
         frozen = Frozen.of(data)
@@ -81,6 +97,10 @@ class ForecastTask(Task):
 
     def samples(self, data: Tensors) -> int:
         return len(Frozen.of(data).windows("train"))
+
+    def blank_input(self) -> Array:
+        steps = (INPUT_HOURS,) if DESIGNS[self.job.model].is_lstm else ()
+        return np.zeros((*steps, len(self.input_names())), np.float32)
 
     def network(self) -> torch.nn.Module:
         from airfed.forecasting.networks import Dense, Lstm

@@ -1,8 +1,8 @@
 """Reads a job from a TOML file or by its built-in name. The built-in files lie beside this one."""
 
+import re
 import secrets
 import time
-import tomllib
 from collections.abc import Sequence
 from datetime import UTC, tzinfo
 from pathlib import Path
@@ -11,12 +11,13 @@ from pydantic import ValidationError
 
 from airfed.errors import InputError
 from airfed.federation.job import Job
+from airfed.federation.messages import RUN_PATTERN
 from airfed.learning.model_file import pretrained
 from airfed.learning.plugins import check_installed
+from airfed.toml_file import read_toml
 from airfed.validation import explain, suggest
 
 _BUILT_IN = Path(__file__).parent
-_MAX_FILE_BYTES = 1_000_000
 _BASELINE_MODELS = [f"direct-{layers}x{hidden}" for hidden in (64, 128, 256) for layers in (1, 2)]
 
 
@@ -58,6 +59,11 @@ def new_run_id(time_s: float) -> str:
     return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(time_s))}-{secrets.token_hex(3)}"
 
 
+def is_run_id(text: str) -> bool:
+    """Whether a message could carry it as its run."""
+    return bool(text and re.fullmatch(RUN_PATTERN, text))
+
+
 def _with_changes(keys: dict[str, object], changes: dict[str, object]) -> dict[str, object]:
     """The table [pretrained] applies unless the first weights are random. Changes come last."""
     if not isinstance(table := keys.pop("pretrained", {}), dict):
@@ -69,19 +75,7 @@ def _with_changes(keys: dict[str, object], changes: dict[str, object]) -> dict[s
 
 
 def _read(path: Path) -> dict[str, object]:
-    try:
-        if path.stat().st_size > _MAX_FILE_BYTES:
-            raise InputError(f"the job file {path} is over {_MAX_FILE_BYTES:,} bytes")
-        keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"cannot read the job file {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"the job file {path} is not UTF-8 text; save it as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"the job file {path} is not valid TOML: {error}") from None
-    if not keys:
-        raise InputError(f"the job file {path} sets nothing")
-    return keys
+    return read_toml(path, "job")
 
 
 def _parse_change(change: str) -> tuple[str, object]:

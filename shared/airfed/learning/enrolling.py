@@ -3,8 +3,13 @@
 from airfed.errors import InputError
 from airfed.federation.messages import Announcement
 from airfed.federation.participant import Effects, Participant
-from airfed.learning.plugins import check_installed, task_for
+from airfed.federation.provenance import Holding
+from airfed.federation.tensors import Tensors
+from airfed.learning.plugins import check_installed, task_for, versions
+from airfed.learning.task import Task
 from airfed.store.database import Database
+
+_FINGERPRINT_DIGITS = 16
 
 
 def answer(participant: Participant, announcement: Announcement, station: Database) -> Effects:
@@ -15,4 +20,10 @@ def answer(participant: Participant, announcement: Announcement, station: Databa
         data = task.freeze(station)
     except InputError as error:
         return participant.decline(announcement, str(error))
-    return participant.accept(announcement, data, task.samples(data))
+    return participant.accept(announcement, data, holding_of(task, data))
+
+
+def holding_of(task: Task, data: Tensors) -> Holding:
+    """What a station tells of its frozen data."""
+    fingerprint = task.fingerprint(data)[:_FINGERPRINT_DIGITS]
+    return Holding(samples=task.samples(data), fingerprint=fingerprint, versions=versions())

@@ -1,7 +1,9 @@
 """Finds the installed code that a job names. A job never brings code of its own."""
 
+import platform
+from contextlib import suppress
 from functools import cache
-from importlib.metadata import entry_points
+from importlib.metadata import PackageNotFoundError, entry_points, version
 from typing import Any
 
 from airfed.errors import InputError
@@ -29,6 +31,16 @@ def check_installed(job: Job) -> None:
     """Raise `InputError` unless this machine has all that the job names."""
     task_for(job)
     strategy_for(job)
+
+
+@cache
+def versions() -> dict[str, str]:
+    """All that decides a result besides the job and the data, as installed on this machine."""
+    found = {"python": platform.python_version(), "machine": platform.machine()}
+    for package in ("airfed", "numpy", "torch"):
+        with suppress(PackageNotFoundError):
+            found[package] = version(package)
+    return found
 
 
 @cache

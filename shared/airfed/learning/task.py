@@ -10,7 +10,7 @@ import numpy as np
 from airfed.federation.job import Job
 from airfed.federation.reports import Metrics
 from airfed.federation.score import Score
-from airfed.federation.tensors import Array, Tensors
+from airfed.federation.tensors import Array, Tensors, sha256
 
 if TYPE_CHECKING:
     import torch
@@ -47,7 +47,7 @@ class Task(ABC):
 
     @abstractmethod
     def freeze(self, station: Database) -> Tensors:
-        """A copy of all the data that this station will use in the run."""
+        """A copy of all the data that this station will use in the run, within the job's limits."""
 
     @abstractmethod
     def examples(self, data: Tensors, split: Split) -> Examples:
@@ -57,9 +57,17 @@ class Task(ABC):
         """The number of training examples. Override this if they are costly to build."""
         return len(self.examples(data, "train").inputs)
 
+    def fingerprint(self, data: Tensors) -> str:
+        """A hash that is the same wherever the same data is used."""
+        return sha256(data)
+
     def input_names(self) -> list[str]:
         """Stored with a model's weights, which are refused if the names ever differ."""
         return []
+
+    @abstractmethod
+    def blank_input(self) -> Array:
+        """Any one input that the network takes, by which its cost is counted."""
 
     @abstractmethod
     def network(self) -> torch.nn.Module:

@@ -4,7 +4,7 @@ import hashlib
 import math
 import time
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import torch
@@ -12,10 +12,12 @@ import torch
 from airfed.errors import TrainingError
 from airfed.federation import tensors
 from airfed.federation.job import Job
+from airfed.federation.reports import Effort, Usage
 from airfed.federation.score import Score, pool
-from airfed.federation.strategies.base import Fitted
+from airfed.federation.strategies.base import Fitted, Trained
 from airfed.federation.tensors import Array, Tensors
 from airfed.federation.work import Outcome, Work
+from airfed.learning.cost import Cost
 from airfed.learning.model_file import pretrained
 from airfed.learning.optimizers import OPTIMIZERS
 from airfed.learning.plugins import strategy_for, task_for
@@ -42,6 +44,10 @@ class Network:
             if tensor.is_floating_point()
         }
 
+    @cached_property
+    def cost(self) -> Cost:
+        return Cost.of(self._module, self.task.blank_input())
+
     def weights(self) -> Tensors:
         return {name: array.copy() for name, array in self._arrays.items()}
 
@@ -65,7 +71,8 @@ class Network:
         loss_sum = 0.0
         for _ in range(self.job.epochs):
             for batch in torch.randperm(len(inputs)).split(self.job.batch_size):
-                loss = self.task.loss(self._module(inputs[batch]), targets[batch])
+                outputs = self._module(inputs.index_select(0, batch))
+                loss = self.task.loss(outputs, targets.index_select(0, batch))
                 gradients = list(torch.autograd.grad(loss, parameters, materialize_grads=True))
                 with torch.no_grad():
                     step(gradients)
@@ -111,10 +118,18 @@ class Trainer:
         self._examples: dict[Split, Examples] = {}
 
     def do(self, work: Work) -> Outcome:
-        started_s = time.perf_counter()
+        started_s, cpu_s = time.perf_counter(), time.process_time()
         score = self._test(work.model) if work.goal == "test" else self._validate(work.model)
-        if work.goal != "train":
-            return Outcome(score=score, compute_s=time.perf_counter() - started_s)
+        trained = self._train(work)._asdict() if work.goal == "train" else {}
+        effort = self._effort(bool(trained), score.count)
+        return Outcome(
+            score=score,
+            compute_s=time.perf_counter() - started_s,
+            usage=Usage(effort=effort, cpu_s=time.process_time() - cpu_s),
+            **trained,
+        )
+
+    def _train(self, work: Work) -> Trained:
         job = self._network.job
         data = _LocalData(
             self._network,
@@ -122,8 +137,12 @@ class Trainer:
             rate=job.learning_rate * job.decay ** (work.round - 1),
             seed=_seed(job.seed, work.station, work.round),
         )
-        trained = self._strategy.train(work.model, work.state, work.instructions, data)
-        return Outcome(score=score, compute_s=time.perf_counter() - started_s, **trained._asdict())
+        return self._strategy.train(work.model, work.state, work.instructions, data)
+
+    def _effort(self, has_trained: bool, scored: int) -> Effort:
+        job = self._network.job
+        trained = len(self._examples_of("train").inputs) if has_trained else 0
+        return self._network.cost.effort(trained, job.batch_size, job.epochs, scored)
 
     def _examples_of(self, split: Split) -> Examples:
         if split not in self._examples:

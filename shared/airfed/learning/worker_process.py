@@ -8,6 +8,7 @@ from multiprocessing.connection import Connection
 from airfed.errors import AirfedError
 from airfed.federation.record import unpack
 from airfed.federation.work import Work
+from airfed.learning.footprint import peak_memory_mb
 from airfed.learning.requests import REQUESTS, Done, Failed, Load, Predict, Response, SelfTest
 from airfed.learning.self_test import train_one_step
 from airfed.learning.trainer import Network, Trainer
@@ -24,7 +25,7 @@ def serve(pipe: Connection) -> None:
                     trainer, response = Trainer(Network(job), data), Done()
                 case Work() as work:
                     assert trainer is not None
-                    response = trainer.do(work)
+                    response = trainer.do(work).having_used(memory_mb=peak_memory_mb())
                 case Predict(job=job, model=model, batch=batch):
                     response = Done(batch={"outputs": Network(job).predict(model, batch["inputs"])})
                 case SelfTest():

@@ -8,7 +8,7 @@ import secrets
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -61,6 +61,15 @@ class Rejected:
 
 
 LinkEvent = Connected | Disconnected | Received | Rejected
+
+
+def pauses_s(
+    first_s: float = _FIRST_PAUSE_S, uniform: Callable[[float, float], float] = random.uniform
+) -> Iterator[float]:
+    """Between attempts to connect. They vary, so that a fleet does not come back all at once."""
+    while True:
+        yield first_s * uniform(0.5, 1.2)
+        first_s = min(2 * first_s, _LONGEST_PAUSE_S)
 
 
 class Link:
@@ -126,24 +135,22 @@ class Link:
                 connection.publish(topic, self._channels[topic].send(data))
 
     def _keep_connected(self) -> None:
-        pause_s, gist, has_clashed = _FIRST_PAUSE_S, None, False
+        pauses, gist, has_clashed = pauses_s(), None, False
         while True:
             cause = self._converse(has_clashed)
             if self._closing.is_set():
                 return
             if self._is_connected:
-                pause_s, gist = _FIRST_PAUSE_S, None
+                pauses, gist = pauses_s(), None
             self._is_connected, self._moved_s = False, -math.inf
             # A cause may hold the time, which alone makes no news.
             if gist != (gist := re.sub(r"\d", "", cause)):
                 where = self._access.endpoint
                 self._on_event(Disconnected(f"cannot reach the broker at {where}: {cause}"))
             if cause == diagnosis.CLASH:
-                pause_s, has_clashed = _LONGEST_PAUSE_S, True
-            # Each node has its own pace, so that a fleet does not come back all at once.
-            if self._closing.wait(pause_s * random.uniform(0.5, 1.2)):
+                pauses, has_clashed = pauses_s(first_s=_LONGEST_PAUSE_S), True
+            if self._closing.wait(next(pauses)):
                 return
-            pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
 
     def _converse(self, has_clashed: bool) -> str:
         """Returns why the connection ended."""

@@ -14,11 +14,11 @@ from weakref import WeakValueDictionary
 
 from airfed.errors import MessageError
 
-PROTOCOL_VERSION = 2
+PROTOCOL_VERSION = 3
 CHUNK_BYTES = 32 * 1024
 MAX_MESSAGE_BYTES = 64 * 1024 * 1024
 
-_WINDOW_BYTES = 8 * CHUNK_BYTES
+WINDOW_BYTES = 8 * CHUNK_BYTES
 # An order and a publication may be on their way at once.
 _TRANSFERS_KEPT = 2
 # The start of the message's SHA-256, and a span of its bytes.
@@ -105,7 +105,7 @@ class Channel:
         if digest not in self._outgoing:
             return Reaction([])
         data = self._outgoing[digest].data
-        end = min(end, len(data), start + _WINDOW_BYTES)
+        end = min(end, len(data), start + WINDOW_BYTES)
         if end == len(data):
             del self._outgoing[digest]
         spans = [(at, min(at + CHUNK_BYTES, end)) for at in range(start, end, CHUNK_BYTES)]
@@ -119,7 +119,7 @@ class Channel:
             return Reaction([])
         incoming.data += chunk
         if len(incoming.data) < incoming.size:
-            is_running_dry = incoming.asked_until - len(incoming.data) <= _WINDOW_BYTES // 2
+            is_running_dry = incoming.asked_until - len(incoming.data) <= WINDOW_BYTES // 2
             asks = is_running_dry and incoming.asked_until < incoming.size
             return Reaction([_ask_for_more(digest, incoming)] if asks else [])
         message = bytes(self._incoming.pop(digest).data)
@@ -130,7 +130,7 @@ class Channel:
 
 def _ask_for_more(digest: bytes, incoming: _Incoming) -> bytes:
     start = incoming.asked_until
-    incoming.asked_until = min(len(incoming.data) + _WINDOW_BYTES, incoming.size)
+    incoming.asked_until = min(len(incoming.data) + WINDOW_BYTES, incoming.size)
     return _frame(_Kind.WANT, _ABOUT.pack(digest, start, incoming.asked_until))
 
 

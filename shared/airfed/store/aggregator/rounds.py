@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, delete, insert, select
 
 from airfed.clock import utc_text
-from airfed.federation.reports import Contribution, RoundReport
+from airfed.federation.reports import Contribution, Part, RoundReport
 from airfed.store.aggregator.schema import contributions, rounds
 
+_PAGE_PARTS = 5000
 _REPORTS = select(*rounds.c[tuple(RoundReport.model_fields)])
 
 
@@ -20,16 +21,7 @@ def add(
 ) -> None:
     """Store a round that has closed."""
     connection.execute(insert(rounds), {"run": run, "time": utc_text(time_s)} | report.model_dump())
-    rows = [
-        part.model_dump(exclude={"validation"})
-        | {
-            "run": run,
-            "round": report.round,
-            "validation_error": part.validation.error,
-            "reference_error": part.validation.reference_error,
-        }
-        for part in parts
-    ]
+    rows = [Part.of(report.round, part).model_dump() | {"run": run} for part in parts]
     connection.execute(insert(contributions), rows)
 
 
@@ -43,6 +35,19 @@ def of_run(connection: Connection, run: str) -> list[RoundReport]:
     """A run's rounds, in order."""
     rows = connection.execute(_REPORTS.filter_by(run=run).order_by(rounds.c.round))
     return [RoundReport(**row) for row in rows.mappings()]
+
+
+def page(connection: Connection, run: str, first: int) -> tuple[list[RoundReport], list[Part]]:
+    """Some rounds from the first on, with their parts. It is as much as one message should hold."""
+    chosen = _REPORTS.filter_by(run=run).where(rounds.c.round >= first).order_by(rounds.c.round)
+    reports, room = [], _PAGE_PARTS
+    for row in connection.execute(chosen.limit(_PAGE_PARTS)).mappings().all():
+        if room > 0:
+            reports.append(RoundReport(**row))
+            room -= row["stations"]
+    is_on_page = contributions.c.round.between(first, reports[-1].round if reports else 0)
+    query = select(*contributions.c[tuple(Part.model_fields)]).filter_by(run=run).where(is_on_page)
+    return reports, [Part(**row) for row in connection.execute(query).mappings()]
 
 
 def latest(connection: Connection, run: str) -> RoundReport | None:

@@ -10,7 +10,8 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, upda
 from airfed.clock import utc_text
 from airfed.federation import tensors
 from airfed.federation.job import Job
-from airfed.federation.messages import Fetched, Progress, Publication, RunEntry, RunStatus
+from airfed.federation.messages import Fetched, Progress, Publication, Recalled, RunEntry, RunStatus
+from airfed.federation.provenance import Provenance
 from airfed.federation.reports import Summary
 from airfed.federation.run_state import RunState
 from airfed.federation.tensors import Tensors
@@ -60,10 +61,12 @@ def checkpoint(connection: Connection, state: RunState) -> None:
     connection.execute(insert(checkpoints), row)
 
 
-def finish(connection: Connection, summary: Summary, model: Tensors, publish: bool) -> None:
+def finish(
+    connection: Connection, summary: Summary, model: Tensors, provenance: Provenance, publish: bool
+) -> None:
     """Store a run's result."""
-    text = summary.model_dump_json()
-    _end(connection, summary.run, model, status="finished", published=publish, summary=text)
+    values = {"status": "finished", "published": publish, "summary": summary.model_dump_json()}
+    _end(connection, summary.run, model, provenance, values)
 
 
 def cut_short(
@@ -72,13 +75,21 @@ def cut_short(
     status: RunStatus,
     reason: str | None,
     model: Tensors | None = None,
+    provenance: Provenance | None = None,
 ) -> None:
     """Store why a run has no result, and the model that it had reached. An ended one stays so."""
-    _end(connection, run, model, status=status, reason=reason)
+    _end(connection, run, model, provenance or Provenance(), {"status": status, "reason": reason})
 
 
-def _end(connection: Connection, run: str, model: Tensors | None, **values: object) -> None:
+def _end(
+    connection: Connection,
+    run: str,
+    model: Tensors | None,
+    provenance: Provenance,
+    values: dict[str, object],
+) -> None:
     values["model"] = seal(tensors.dump(model)) if model else None
+    values["provenance"] = provenance.model_dump_json()
     connection.execute(update(runs).where(_UNFINISHED).filter_by(run=run).values(values))
     connection.execute(delete(checkpoints).filter_by(run=run))
     _prune(connection)
@@ -92,6 +103,9 @@ def _prune(connection: Connection) -> None:
     is_old = (runs.c.id <= until) & ~_UNFINISHED
     old_runs = select(runs.c.run).where(is_old)
     connection.execute(delete(contributions).where(contributions.c.run.in_(old_runs)))
+    connection.execute(
+        update(runs).where(is_old, runs.c.provenance.is_not(None)).values(provenance=None)
+    )
     live = connection.scalar(select(func.max(runs.c.id)).where(runs.c.published)) or 0
     is_spent = is_old & runs.c.scheduled & runs.c.model.is_not(None) & (runs.c.id != live)
     connection.execute(update(runs).where(is_spent).values(model=None))
@@ -153,6 +167,22 @@ def model_of(connection: Connection, run: str) -> Fetched | None:
         return None
     model, job = tensors.load(data), Job.model_validate_json(row.job)
     return Fetched(run=run, base=tensors.sha256(model), job=job, model=model)
+
+
+def recall(connection: Connection, run: str, first_round: int) -> Recalled:
+    """A page of the record of a run that has ended."""
+    query = select(runs.c.job, runs.c.provenance).filter_by(run=run).where(~_UNFINISHED)
+    if (row := connection.execute(query).first()) is None:
+        return Recalled(run=run, round=first_round)
+    reports, parts = rounds.page(connection, run, first_round)
+    return Recalled(
+        run=run,
+        round=first_round,
+        job=Job.model_validate_json(row.job),
+        provenance=Provenance.model_validate_json(row.provenance or "{}"),
+        rounds=reports,
+        parts=parts,
+    )
 
 
 def publications(connection: Connection) -> Iterator[Publication]:

@@ -27,6 +27,7 @@ runs = Table(
     Column("job", Text, nullable=False),
     Column("reason", Text),
     Column("summary", Text),
+    Column("provenance", Text),
     Column("model", LargeBinary),
 )
 
@@ -70,6 +71,13 @@ contributions = Table(
     Column("working_s", Float),
     Column("bytes_up", BigInteger, nullable=False),
     Column("bytes_down", BigInteger, nullable=False),
+    Column("start_s", Float),
+    Column("cpu_s", Float),
+    Column("memory_mb", Float),
+    Column("temperature_c", Float),
+    Column("calls", Float, nullable=False),
+    Column("activations", Float, nullable=False),
+    Column("multiplies", Float, nullable=False),
 )
 
 refusals = Table(

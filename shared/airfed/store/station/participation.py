@@ -4,6 +4,7 @@ import logging
 
 from sqlalchemy import Connection, insert, select
 
+from airfed.errors import MessageError
 from airfed.federation.messages import Reply
 from airfed.federation.participant import Enrolment, Position
 from airfed.store.sealing import seal, unseal
@@ -30,7 +31,11 @@ def load(connection: Connection) -> tuple[Enrolment | None, Position | None]:
     enrolment, position = parts.get("enrolment"), parts.get("position")
     if not enrolment:
         return None, None
-    return Enrolment.unpack(enrolment), Position.unpack(position) if position else None
+    try:
+        return Enrolment.unpack(enrolment), Position.unpack(position) if position else None
+    except MessageError:
+        log.warning("another release stored the station's place in its run; it takes it up afresh")
+        return None, None
 
 
 def add_round(connection: Connection, enrolment: Enrolment, update: Reply, time_s: float) -> None:

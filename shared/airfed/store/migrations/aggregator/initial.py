@@ -20,6 +20,7 @@ def upgrade() -> None:
         sa.Column("job", sa.Text, nullable=False),
         sa.Column("reason", sa.Text),
         sa.Column("summary", sa.Text),
+        sa.Column("provenance", sa.Text),
         sa.Column("model", sa.LargeBinary),
     )
     op.create_table(
@@ -57,6 +58,13 @@ def upgrade() -> None:
         sa.Column("working_s", sa.Float),
         sa.Column("bytes_up", sa.BigInteger, nullable=False),
         sa.Column("bytes_down", sa.BigInteger, nullable=False),
+        sa.Column("start_s", sa.Float),
+        sa.Column("cpu_s", sa.Float),
+        sa.Column("memory_mb", sa.Float),
+        sa.Column("temperature_c", sa.Float),
+        sa.Column("calls", sa.Float, nullable=False),
+        sa.Column("activations", sa.Float, nullable=False),
+        sa.Column("multiplies", sa.Float, nullable=False),
     )
     op.create_table(
         "refusals",

@@ -1,0 +1,37 @@
+import subprocess
+
+import psutil
+
+from tests.support.running import AIRFED, airfed, airfed_json, count, wait_until
+from tests.support.stations import simulated_past
+
+
+def test_a_link_is_cut_mended_and_slowed_while_the_emulation_runs(tmp_path):
+    simulated_past("roof", 200).readings.to_csv(tmp_path / "roof.csv", index_label="time")
+    (tmp_path / "pi.toml").write_text("[device]\nbase_s = 0.2")
+    options = [f"--data={tmp_path / 'roof.csv'}", f"--profile={tmp_path / 'pi.toml'}"]
+    options += ["--set=rounds=100000", "--set=patience=0", f"--dir={tmp_path}"]
+    database, log = tmp_path / "aggregator.db", tmp_path / "stations/roof/client.log"
+
+    def link(*words):
+        airfed_json("link", "roof", "--dir", tmp_path, *words)
+
+    with subprocess.Popen([*AIRFED, "emulate", *options], stderr=subprocess.PIPE) as emulation:
+        try:
+            wait_until(lambda: count(database, "rounds"))
+            link("--cut")
+            wait_until(lambda: "the connection was lost" in log.read_text())
+            done = count(database, "rounds")
+            link("--mend", "--delay-s=0.5")
+            wait_until(lambda: count(database, "rounds") >= done + 3)
+            mistyped = airfed("link", "rof", "--dir", tmp_path, "--cut")
+            family = psutil.Process(emulation.pid).children(recursive=True)
+        finally:
+            emulation.kill()
+        assert b"Traceback" not in emulation.stderr.read()
+
+    # Half a second each way, around the work.
+    assert count(database, f"rounds WHERE round > {done + 1} AND seconds < 1.2") == 0
+    assert "did you mean 'roof'" in mistyped.stderr
+    assert "no emulation is running" in airfed("link", "roof", "--dir", tmp_path).stderr
+    assert not psutil.wait_procs(family, timeout=30)[1]

@@ -1,0 +1,83 @@
+"""`airfed emulate`, and `airfed link`, which changes it while it runs."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, echo
+
+from airfed_cli import options
+
+
+def emulate(
+    data: options.Data = None,
+    stations: options.Stations = None,
+    job: options.JobName = "default",
+    changes: options.Changes = None,
+    profile: options.Profile = None,
+    folder: options.FleetDir = None,
+    predictions: options.Predictions = None,
+    out: options.ModelOut = None,
+    record: options.RecordOut = None,
+    first_day: options.FirstDay = None,
+    last_day: options.LastDay = None,
+    timezone: options.Timezone = None,
+    time_format: options.TimeFormat = None,
+    columns: options.Columns = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run a job on real processes, over shaped links and at a device's pace."""
+    from airfed.learning import model_file
+    from airfed_cli import job_output
+    from airfed_lab import emulator
+    from airfed_lab.fleet_job import local_jobs
+    from airfed_lab.freezing import freeze
+    from airfed_lab.importer.options import ReadOptions
+    from airfed_lab.local_fleet import fresh_folder
+    from airfed_lab.profiles import load_profile
+
+    options.check_outputs(
+        {"--predictions": predictions, "--out": out, "--record": record}, data, job, profile
+    )
+    conditions = load_profile(profile)
+    reading = ReadOptions.parse(timezone, time_format, columns or (), first_day, last_day)
+    (loaded,), fleet = local_jobs(job, [changes or ()], data or (), reading, stations)
+    folder = fresh_folder(folder, len(set(loaded.stations)))
+    echo(f"To change a link: airfed link STATION --dir {shlex.quote(str(folder))} --cut", err=True)
+    with (
+        job_output.keeping_a_failure(fleet, record),
+        job_output.progress_bar(f"Job {loaded.name}", loaded.rounds) as show,
+    ):
+        made, model = emulator.emulate(loaded, fleet, conditions, folder, show)
+    if predictions:
+        from airfed_lab.predictions import write_predictions
+
+        tested = made.summary.test_by_station if made.summary else ()
+        write_predictions(predictions, loaded, freeze(loaded, fleet), dict.fromkeys(tested, model))
+    if out:
+        model_file.write(out, loaded, model)
+    job_output.report_run(made, fleet, record, as_json, {"dir": folder})
+
+
+def link(
+    station: Annotated[str, Argument(help="Whose link.")],
+    folder: Annotated[Path, Option("--dir", metavar="DIR", help="The emulation's folder.")],
+    cut: Annotated[bool | None, Option("--cut/--mend", help="Break it, or end that.")] = None,
+    bytes_per_s: Annotated[float | None, Option(help="Its rate, each way.")] = None,
+    delay_s: Annotated[float | None, Option(help="Its delay, each way.")] = None,
+    jitter_s: Annotated[float | None, Option(help="The mean of a random further delay.")] = None,
+    reset: Annotated[bool, Option("--reset", help="First go back to the profile.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Change or cut a station's link in a running emulation."""
+    from airfed_cli.output import print_json, say
+    from airfed_lab.link_orders import change_link
+
+    given = {"cut": cut, "bytes_per_s": bytes_per_s, "delay_s": delay_s, "jitter_s": jitter_s}
+    changes = {key: value for key, value in given.items() if value is not None}
+    order = change_link(folder, station, changes, reset=reset)
+    if as_json:
+        print_json(order.model_dump())
+    else:
+        own = ", ".join(f"{k}={v}" for k, v in order.model_dump(exclude_defaults=True).items())
+        say(f"{station}: {own or 'as the profile says'}")

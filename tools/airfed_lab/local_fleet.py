@@ -1,0 +1,47 @@
+"""What the demo and the emulator share: a folder, a broker and an aggregator on this machine."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from airfed.errors import InputError
+from airfed.store.opening import open_database
+from airfed.wire.endpoint import Endpoint
+from airfed_lab.broker import embedded_broker
+from airfed_lab.processes import Services
+
+MAX_STATIONS = 16
+PATIENCE_S = 120
+
+
+def fresh_folder(folder: Path | None, stations: int) -> Path:
+    """The one given, if it holds no fleet, or else a new one."""
+    if stations > MAX_STATIONS:
+        raise InputError(f"at most {MAX_STATIONS} stations run as processes; use `airfed simulate`")
+    if folder is None:
+        return Path(tempfile.mkdtemp(prefix="airfed-fleet-"))
+    if (folder / "stations").exists() or (folder / "aggregator.db").exists():
+        raise InputError(f"{folder} already holds a fleet; remove it, or choose another --dir")
+    return folder.absolute()
+
+
+@contextmanager
+def running_fleet(folder: Path) -> Iterator[tuple[Endpoint, Services]]:
+    """Add the stations' services to those yielded."""
+    open_database(folder / "aggregator.db", "aggregator").close()
+    with embedded_broker() as broker, Services() as services:
+        services.start("aggregator", folder, {"broker_url": broker, "schedule_hours": 0})
+        yield broker, services
+
+
+def station_settings(name: str, broker: Endpoint) -> dict[str, object]:
+    """Brisker than a real station's, so that a short run leaves rows in every view."""
+    return {
+        "station_id": name,
+        "broker_url": broker,
+        "sample_seconds": 1,
+        "commit_seconds": 1,
+        "train_below_c": 150,  # A laptop runs hotter than a Pi should.
+        "worker_nice": 0,  # At the lowest priority, other work on this machine would starve it.
+    }

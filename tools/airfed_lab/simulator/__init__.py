@@ -1,0 +1,1 @@
+"""Runs a job in virtual time, through the real coordinator, participants, codec and trainer."""
