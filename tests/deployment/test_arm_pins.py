@@ -62,4 +62,4 @@ def test_an_image_over_its_budget_is_refused(check_with):
 
 def test_a_pin_with_no_wheel_for_arm_is_refused(check_with):
     with pytest.raises(CheckError, match="wheels"):
-        check_with("monitor", "greenlet==0.4.15")
+        check_with("monitor", "ujson==1.35")

@@ -3,6 +3,7 @@ import pytest
 
 from airfed.clock import HOUR_S, utc_text
 from airfed.jobs import load_job
+from airfed_lab.freezing import freeze
 from airfed_lab.modes import simulate
 from airfed_lab.predictions import write_predictions
 from tests.support.clock import START_HOUR
@@ -45,7 +46,9 @@ def test_changing_the_test_period_changes_no_weight(name, mode):
 def test_changing_later_hours_changes_no_earlier_forecast(tmp_path, name):
     job, tables = job_named(name), []
     for pasts in (fleet(), fleet(HOURS - 50)):
-        write_predictions(tmp_path / "test.csv", job, simulate(job, pasts))
+        write_predictions(
+            tmp_path / "test.csv", job, freeze(job, pasts), simulate(job, pasts).models
+        )
         tables.append(pd.read_csv(tmp_path / "test.csv", index_col=["time", "station", "horizon"]))
     plain, changed = tables[0].align(tables[1], join="inner")
 

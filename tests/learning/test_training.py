@@ -72,8 +72,9 @@ def test_divergence_is_an_error_and_not_an_update(data):
 
 
 @pytest.fixture
-def worker():
-    worker = Worker(Event(), on_death=print)
+def worker(request):
+    """At its default priority, it would starve on a busy machine."""
+    worker = Worker(Event(), on_death=print, **getattr(request, "param", {"nice": 0}))
     yield worker
     worker.rest()
 
@@ -95,6 +96,7 @@ def test_the_worker_gives_the_same_result_even_after_being_killed(data, worker, 
     assert "killed by SIGKILL" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize("worker", [{}], indirect=True, ids=["by default"])
 def test_the_worker_gives_way_to_everything_else(worker):
     assert worker.self_test().startswith("torch ")
     (process,) = workers()

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from airfed.errors import MessageError
-from airfed.wire.transfers import CHUNK_BYTES, MAX_MESSAGE_BYTES, Channel
+from airfed.wire.transfers import CHUNK_BYTES, MAX_MESSAGE_BYTES, PROTOCOL_VERSION, Channel
 
 FIRST, SECOND = (random.Random(seed).randbytes(20 * CHUNK_BYTES + 5) for seed in (1, 2))
 
@@ -99,8 +99,11 @@ def test_a_damaged_chunk_is_caught():
     [
         (b"", "no frame"),
         (b"\x09\x00hello", "protocol version 9"),
-        (b"\x02\x07" + bytes(16), "no frame"),
-        (b"\x02\x01" + bytes(12) + b"\xff" * 4, "4,294,967,295 bytes, where the limit is 67,"),
+        (bytes([PROTOCOL_VERSION, 7]) + bytes(16), "no frame"),
+        (
+            bytes([PROTOCOL_VERSION, 1]) + bytes(12) + b"\xff" * 4,
+            "4,294,967,295 bytes, where the limit is 67,",
+        ),
     ],
     ids=["empty", "version", "kind", "size"],
 )
