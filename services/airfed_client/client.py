@@ -68,7 +68,6 @@ class Client:
         self._member = Member(
             settings.station, database, clock, self._send, self._queue_work, self._reason_to_decline
         )
-        self._topic = topics.up(settings.identity.login if settings.identity else settings.station)
         self._forecaster = Forecaster(database, worker.predict, clock)
         self._hellos = Beat(HELLO_EVERY_S, clock, first_in_s=HELLO_EVERY_S)
         self._heartbeats = Beat(settings.idle_beat_seconds, clock, in_step=True)
@@ -127,7 +126,7 @@ class Client:
 
     def _send(self, message: Message) -> None:
         if self._link:
-            self._link.send(self._topic, message)
+            self._link.send(topics.up(self._link.login), message)
 
     def _holds_a_run(self) -> bool:
         is_between_rounds = self._clock.monotonic() < self._keep_worker_until_s

@@ -8,11 +8,17 @@ from pydantic import ValidationError
 _LONGEST_LINE = 500
 
 
-def explain(error: ValidationError, spell: Callable[[str], str] = str) -> str:
-    """Name each bad field, as `spell` writes it. Values are left out, since some are secrets."""
+def explain(
+    error: ValidationError, spell: Callable[[str], str] = str, *, depth: int | None = 1
+) -> str:
+    """Name each bad field, as `spell` writes it. Values are left out, since some are secrets.
+
+    A nested field is named down to `depth`, or with None in full.
+    """
     problems = []
     for problem in error.errors():
-        field = f"{spell(str(problem['loc'][0]))}: " if problem["loc"] else ""
+        path = ".".join(map(str, problem["loc"][:depth]))
+        field = f"{spell(path)}: " if problem["loc"] else ""
         problems.append(field + problem["msg"].removeprefix("Value error, "))
     return "; ".join(problems)
 

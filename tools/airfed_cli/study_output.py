@@ -77,7 +77,7 @@ def _as_json(entry: Entry) -> dict[str, object]:
         "patterns": {
             name: {"mean": p.mean, "basis": p.basis} for name, p in entry.patterns.items()
         },
-        "working_seconds": {"mean": entry.working_s, "rsd": entry.working_rsd},
+        "working_seconds": entry.working.model_dump(),
         "target": {"loss": entry.target, "rounds": rounds, "seconds": seconds},
     }
 

@@ -10,7 +10,7 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Self
 
-from airfed.errors import BrokerError, InputError, RunError
+from airfed.errors import BrokerError, InputError
 from airfed.federation import tensors
 from airfed.federation.job import Job
 from airfed.federation.messages import (
@@ -27,7 +27,7 @@ from airfed.federation.messages import (
     RunList,
     Submission,
 )
-from airfed.federation.reports import Part, RoundReport, Summary
+from airfed.federation.reports import Part, RoundReport
 from airfed.federation.tensors import Tensors
 from airfed.jobs import new_run_id
 from airfed.learning.model_file import pretrained
@@ -87,8 +87,14 @@ class Operator:
     def progress(self, run: str) -> Progress:
         return _known(self._ask(Query(run=run), Progress))
 
-    def follow(self, latest: Progress, on_progress: Callable[[Progress], None]) -> Summary:
-        """Wait for a run's result. A run goes on through any outage, so this waits them out."""
+    def see_through(
+        self,
+        latest: Progress,
+        on_progress: Callable[[Progress], None],
+        platform: Platform = "fleet",
+        profile: Profile | None = None,
+    ) -> RunRecord:
+        """Wait for a run's record, or fail with it. Like the run, this outlasts any outage."""
         on_progress(latest)
         while not latest.has_ended:
             match self._next(_ASK_EVERY_S * 2):
@@ -98,23 +104,10 @@ class Operator:
                     log.warning("%s; trying again", cause)
                 case Received(_, Progress() as progress) if progress.run == latest.run:
                     on_progress(latest := _known(progress))
+        record = self.record(latest.run, platform, profile)
         if latest.summary is None:
-            raise RunError(latest.reason or f"run {latest.run} was {latest.status}")
-        return latest.summary
-
-    def see_through(
-        self,
-        latest: Progress,
-        on_progress: Callable[[Progress], None],
-        platform: Platform = "fleet",
-        profile: Profile | None = None,
-    ) -> RunRecord:
-        """As `follow`, but gives the run's record, or fails with it."""
-        try:
-            self.follow(latest, on_progress)
-        except RunError as error:
-            raise CutShortError(str(error), self.record(latest.run, platform, profile)) from None
-        return self.record(latest.run, platform, profile)
+            raise CutShortError(latest.reason or f"run {latest.run} was {latest.status}", record)
+        return record
 
     def cancel(self, run: str) -> Progress:
         def is_answer(progress: Progress) -> bool:

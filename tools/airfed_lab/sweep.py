@@ -110,7 +110,8 @@ def run_trials(
     """Run those that the folder does not hold yet, and say how many they were."""
     folder.mkdir(parents=True, exist_ok=True)
     by_key = {trial.key(): trial for trial in trials}
-    due = {key: trial for key, trial in by_key.items() if not any(folder.glob(f"{key}.*"))}
+    held = {path.stem for path in folder.glob("*.*")}
+    due = {key: trial for key, trial in by_key.items() if key not in held}
     on_done(len(trials) - len(due))
     if not due:
         return 0

@@ -62,9 +62,7 @@ class Coordinator:
         )
         for station, asked in state.asked.items():
             if station not in self._roster.declined:
-                self._round.ask(
-                    station, Errand(asked, self._roster.members[station].holding.samples, now_s)
-                )
+                self._add_errand(station, asked, now_s)
 
     @property
     def deadline_s(self) -> float:
@@ -242,12 +240,14 @@ class Coordinator:
         current, asked = self._round, self._asked_now()
         for station in stations:
             if station not in current.errands:
-                current.ask(
-                    station, Errand(asked, self._roster.members[station].holding.samples, now_s)
-                )
+                self._add_errand(station, asked, now_s)
             self._order(station)
         self.state.asked = {station: errand.asked for station, errand in current.errands.items()}
         self._effects.state = self.state
+
+    def _add_errand(self, station: str, asked: Asked, now_s: float) -> None:
+        samples = self._roster.members[station].holding.samples
+        self._round.ask(station, Errand(asked, samples, now_s))
 
     def _asked_now(self) -> Asked:
         return Asked(round=self.state.round, base=self.state.base)

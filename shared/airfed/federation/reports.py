@@ -154,6 +154,12 @@ class Spread(Record):
     mean: float
     rsd: float | None
 
+    @classmethod
+    def of(cls, rounds: Sequence[RoundReport]) -> Spread:
+        spreads = [report.working_rsd for report in rounds if report.working_rsd is not None]
+        mean = fmean([r.working_mean_s for r in rounds], [r.stations for r in rounds])
+        return cls(mean=mean, rsd=fmean(spreads) if spreads else None)
+
 
 class Summary(Record):
     """A run in figures. This is what `--json` prints."""
@@ -186,7 +192,6 @@ def summarise(
 ) -> Summary:
     """Sum up a run. `metrics` is the task's way of turning a score into named figures."""
     tests = {station: score for station, score in sorted(result.tests.items()) if score.count}
-    spreads = [report.working_rsd for report in rounds if report.working_rsd is not None]
     return Summary(
         run=run,
         job=job.name,
@@ -201,10 +206,7 @@ def summarise(
             up=round(fmean(traffic.up for traffic in result.traffic.values())),
             down=round(fmean(traffic.down for traffic in result.traffic.values())),
         ),
-        working_seconds=Spread(
-            mean=fmean([r.working_mean_s for r in rounds], [r.stations for r in rounds]),
-            rsd=fmean(spreads) if spreads else None,
-        ),
+        working_seconds=Spread.of(rounds),
         loss_by_round=[report.loss for report in rounds],
         validation_by_round=[report.validation_error for report in rounds],
         test=metrics(pool(tests.values())) if tests else None,

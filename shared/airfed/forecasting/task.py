@@ -10,6 +10,7 @@ from airfed.federation.score import Score
 from airfed.federation.tensors import Array, Tensors, sha256
 from airfed.forecasting import publishing, scoring
 from airfed.forecasting.designs import DESIGNS
+from airfed.forecasting.features import WEEK
 from airfed.forecasting.history import History
 from airfed.forecasting.model import STARTER_FILE, Model, starter
 from airfed.forecasting.recipes import Recipe, pm2_5_of
@@ -21,8 +22,6 @@ from airfed.store.station import hours
 
 if TYPE_CHECKING:
     import torch
-
-_WEEK_HOURS = 7 * 24
 
 
 class Frozen(NamedTuple):
@@ -83,7 +82,7 @@ class ForecastTask(Task):
 
     def fingerprint(self, data: Tensors) -> str:
         """Hours count from the first one's week, since the demo moves data by whole weeks."""
-        origin = data["hours"][:1].sum() // _WEEK_HOURS * _WEEK_HOURS
+        origin = data["hours"][:1].sum() // WEEK * WEEK
         frozen = Frozen.of(data)
         hours = {split: frozen.windows(split) for split in get_args(Split)}
         hours["all"] = frozen.history.hours

@@ -88,7 +88,8 @@ class Link:
     ) -> None:
         self._access = access
         self._name = name
-        self._claim_topic = topics.claim(access.login(name))
+        self.login = access.login(name)
+        self._claim_topic = topics.claim(self.login)
         self._claim = f"{time.time_ns():020} {secrets.token_hex(4)}".encode()
         self._subscriptions = [*subscriptions, self._claim_topic]
         self._on_event = on_event

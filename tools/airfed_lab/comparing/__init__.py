@@ -6,6 +6,7 @@ from itertools import accumulate
 from statistics import fmean, stdev
 from typing import NamedTuple
 
+from airfed.federation.reports import Spread
 from airfed_lab.profiles import Profile
 from airfed_lab.records import Basis, RunRecord
 
@@ -41,8 +42,7 @@ class Entry(NamedTuple):
     platform: str
     data: str
     patterns: dict[str, Pattern]
-    working_s: float
-    working_rsd: float | None
+    working: Spread
     curve: list[tuple[int, float, float]]
     target: float = 0
 
@@ -97,9 +97,8 @@ def _platform(record: RunRecord, seen: list[Profile]) -> str:
 
 def _entry(record: RunRecord, platform: str, data: str) -> Entry:
     data += ", simulated air" if record.simulated else ""
-    rounds, curve = record.rounds, _curve(record)
+    curve = _curve(record)
     kept = record.summary.model_round if record.summary else None
-    spreads = [report.working_rsd for report in rounds if report.working_rsd is not None]
     values: dict[str, Iterable[float | None]] = {
         "loss": [next((loss for done, _, loss in curve if done == kept), curve[-1][2])],
         "link_s": record.links_s(),
@@ -116,8 +115,7 @@ def _entry(record: RunRecord, platform: str, data: str) -> Entry:
         platform=platform,
         data=data,
         patterns=patterns,
-        working_s=fmean([r.working_mean_s for r in rounds], [r.stations for r in rounds]),
-        working_rsd=fmean(spreads) if spreads else None,
+        working=Spread.of(record.rounds),
         curve=curve,
     )
 

@@ -26,8 +26,8 @@ def _others(entry: Entry) -> dict[str, str]:
     star = "*" * ("modelled" in (entry.patterns[name].basis for name in ("compute_s", "link_s")))
     reached = entry.reached
     return {
-        "Working, s": _number(entry.working_s) + star,
-        "Its RSD across stations": _percent(entry.working_rsd) + star,
+        "Working, s": _number(entry.working.mean) + star,
+        "Its RSD across stations": _percent(entry.working.rsd) + star,
         "Rounds": str(len(entry.record.rounds)),
         "Target loss": _number(entry.target),
         "Rounds to it": str(reached[0]) if reached else "never",

@@ -12,7 +12,7 @@ from airfed.federation.record import Record
 from airfed.federation.reports import Effort
 from airfed.learning.pace import Device, Seconds, dice_for, luck
 from airfed.toml_file import read_toml
-from airfed.validation import suggest
+from airfed.validation import explain, suggest
 from airfed.wire.transfers import CHUNK_BYTES, WINDOW_BYTES
 from airfed_lab.shaper import Shape
 
@@ -135,8 +135,6 @@ def load_profile(name: str | None) -> Profile:
     try:
         return Profile.model_validate({"name": path.stem} | read_toml(path, "profile"))
     except ValidationError as error:
-        problems = (f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors())
-        text = "; ".join(problems).replace("Extra inputs are not permitted", "there is no such key")
-        raise InputError(
-            f"profile {name}: {text.replace('Value error, ', '').lstrip(': ')}"
-        ) from None
+        text = explain(error, depth=None)
+        text = text.replace("Extra inputs are not permitted", "there is no such key")
+        raise InputError(f"profile {name}: {text}") from None

@@ -48,9 +48,7 @@ def fit(name: str, timings: Sequence[Timings]) -> Profile:
         description=f"Fitted to {', '.join(dict.fromkeys(one.job for one in timings))}.",
         device=_device(measured).model_copy(update={"start_s": fmean(starts_s or [0])}),
         link=link,
-        stations=[
-            one if link.bytes_per_s else Slowness(compute=one.compute) for one in slowness.values()
-        ],
+        stations=[one if link.bytes_per_s else Slowness(compute=one.compute) for one in slowness],
     )
     by_model: dict[str, list[Correction]] = {}
     for one, own in zip(timings, measured, strict=True):
@@ -153,26 +151,23 @@ def _left_out_error(terms: Array, targets: Array, scales: Array) -> float:
     return float(np.square((predicted - targets) / scales).mean())
 
 
-def _slowness(timings: Sequence[Timings]) -> dict[str, Slowness]:
+def _slowness(timings: Sequence[Timings]) -> list[Slowness]:
     """A named station's times over its fleet's, allowing for how much data it has.
 
     That takes one fleet throughout, and enough rounds of each station to tell slowness from luck.
     """
+    stations = timings[0].stations
     rounds = min(np.isfinite(one.compute_s).sum(axis=0).min() for one in timings)
-    if rounds < _FEWEST_ROUNDS or any(one.stations != timings[0].stations for one in timings):
-        return {}
-    found: dict[str, list[tuple[float, float]]] = {}
-    for one in timings:
-        compute = _shares(np.nanmean(one.compute_s, axis=0) / _sizes(one))
-        link = _shares(np.nanmean(one.working_s - one.compute_s, axis=0))
-        for station, *both in zip(one.stations, compute, link, strict=False):
-            found.setdefault(station, []).append((both[0], both[1]))
-    means = {station: np.mean(pairs, axis=0).clip(1e-3, 1e3) for station, pairs in found.items()}
-    return {name: Slowness(compute=means[name][0], link=means[name][1]) for name in sorted(means)}
+    if not stations or rounds < _FEWEST_ROUNDS or any(one.stations != stations for one in timings):
+        return []
+    computes = [_shares(np.nanmean(one.compute_s, axis=0) / _sizes(one)) for one in timings]
+    links = [_shares(np.nanmean(one.working_s - one.compute_s, axis=0)) for one in timings]
+    means = np.mean([computes, links], axis=1).T
+    return [Slowness(compute=_clipped(compute), link=_clipped(link)) for compute, link in means]
 
 
-def _measure(one: Timings, slowness: dict[str, Slowness]) -> _Measured:
-    own = list(slowness.values()) or [Slowness()]
+def _measure(one: Timings, slowness: list[Slowness]) -> _Measured:
+    own = slowness or [Slowness()]
     compute_s = one.compute_s / _sizes(one) / [each.compute for each in own]
     link_s = (one.working_s - one.compute_s) / [each.link for each in own]
     # A trace ranks the two times apart, so only their spreads can be compared, and not their cells.
