@@ -11,7 +11,7 @@ import pytest
 from airfed_lab.broker import LOOPBACK, free_port
 from airfed_lab.fleet_folder import FleetFolder
 from tests.support.containers import HAS_ONLY_CUDA_TORCH, Engine
-from tests.support.lent_torch import lend_torch
+from tests.support.lent_torch import LENT_AT, lend_torch
 from tests.support.needs import ROOT
 from tests.support.running import airfed_json, wait_until
 
@@ -27,8 +27,8 @@ def engine():
 def station(engine, tmp_path_factory):
     options, volumes = ["--build-arg=TORCH_OPTION="] * HAS_ONLY_CUDA_TORCH, []
     if HAS_ONLY_CUDA_TORCH and engine.name == "podman":
-        volumes = lend_torch(lent := tmp_path_factory.mktemp("torch"))
-        options += [f"--env=PYTHONPATH={lent}", *(f"--volume={volume}" for volume in volumes)]
+        volumes = lend_torch(tmp_path_factory.mktemp("torch"))
+        options += [f"--env=PYTHONPATH={LENT_AT}", *(f"--volume={one}" for one in volumes)]
     compose = engine.build(ROOT / "docker-compose.yml", options)
     compose["services"]["client"]["volumes"] = [*compose["services"]["client"]["volumes"], *volumes]
     return compose

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
+# Always the same, since podman's cache hands back an image built with another --env.
+LENT_AT = "/opt/lent"
 _PACKAGES = Path(sysconfig.get_path("purelib"))
 
 
@@ -14,7 +16,7 @@ def lend_torch(folder):
     folder.chmod(0o755)
     for name in {file.parts[0] for file in _files_of("torch", set())} - {"..", "__pycache__"}:
         (folder / name).symlink_to(_PACKAGES / name)
-    return [f"{path}:{path}:ro" for path in (folder, _PACKAGES)]
+    return [f"{folder}:{LENT_AT}:ro", f"{_PACKAGES}:{_PACKAGES}:ro"]
 
 
 def _files_of(wanted, seen):
