@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 FLOWER := build/flower/flwr
 
-.PHONY: demo test check format bench bench-federation bench-platforms bench-pretraining bench-station containers arm-check starter study
+.PHONY: demo test check format bench bench-federation bench-platforms bench-pretraining bench-station bench-strategies containers arm-check starter study
 
 demo: $(READY)
 	$(BIN)/airfed demo
@@ -41,6 +41,10 @@ bench-platforms: $(READY)
 
 bench-pretraining: $(READY)
 	$(BIN)/python -m benchmarks.rounds_saved
+
+bench-strategies: $(READY)
+	$(BIN)/python -m benchmarks.published_tables
+	$(BIN)/python -m benchmarks.adaptive_steps
 
 bench-station: $(READY)
 	$(BIN)/python -m benchmarks.idle_station

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from airfed.federation import tensors
 from airfed.jobs import load_job
-from airfed.learning.trainer import initial_weights
+from airfed.learning.network import initial_weights
 from airfed_lab.broker import LOOPBACK, free_port
 from airfed_lab.fleet_job import job_for
 from airfed_lab.freezing import freeze

@@ -25,7 +25,7 @@ from airfed.federation.job import Job
 
 class Station(NumPyClient):
     def __init__(self, job, name, data):
-        from airfed.learning.trainer import Network
+        from airfed.learning.network import Network
 
         self.job, self.name, self.network = job, name, Network(job)
         self.keys = sorted(self.network.weights())

@@ -13,7 +13,7 @@ from airfed.federation.score import Score
 from airfed.forecasting.model import with_torch
 from airfed.forecasting.preprocess import preprocess
 from airfed.jobs import load_job
-from airfed.learning.trainer import initial_weights
+from airfed.learning.network import initial_weights
 from airfed.operating.status import read_status
 from airfed.store.opening import open_database
 from airfed.store.room import MB

@@ -11,7 +11,7 @@ PENALTIES = 10.0 ** np.arange(-1, 6)
 
 def ridge_metrics(job, data):
     """`job` gives the splits, and must name a `direct` model, whose inputs are used."""
-    return scoring.metrics(pool(_score(ForecastTask(job), own) for own in data.values()))
+    return scoring.metrics(pool(_score(ForecastTask.of(job), own) for own in data.values()))
 
 
 def _score(task, data):

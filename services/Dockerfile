@@ -9,7 +9,9 @@ COPY pyproject.toml README.md ./
 COPY shared shared
 COPY services services
 COPY tools tools
-RUN /opt/venv/bin/pip wheel --quiet --no-deps --wheel-dir /wheel .
+COPY plugins plugins
+RUN /opt/venv/bin/pip wheel --quiet --no-deps --wheel-dir /wheel . \
+    $(find ./plugins -mindepth 1 -maxdepth 1 -type d ! -name '.*')
 
 FROM ${BASE}
 ENV PATH=/opt/venv/bin:$PATH \

@@ -1,4 +1,5 @@
 import re
+from importlib.metadata import entry_points
 
 import pytest
 
@@ -7,6 +8,7 @@ from airfed.federation.reports import Part
 from airfed.forecasting.model import starter
 from airfed.jobs import load_job
 from airfed.learning.pace import Device
+from airfed.learning.plugins import strategy_named, task_named
 from airfed_acquisition.fake.faults import Fault
 from airfed_acquisition.settings import AcquisitionSettings
 from airfed_aggregator.settings import AggregatorSettings
@@ -63,7 +65,10 @@ def test_the_card_is_that_of_the_starter():
 
 
 def test_every_job_key_is_documented():
-    assert first_column("jobs.md") >= Job.model_fields.keys()
+    assert first_column("jobs.md") >= Job.model_fields.keys() - {"options"}
+    assert first_column("fashion.md") >= task_named("fashion").own_keys()
+    for name in entry_points(group="airfed.strategies").names:
+        assert first_column("strategies.md") >= {name, *strategy_named(name).own_keys()}
 
 
 def test_the_documented_settings_are_the_real_ones():
@@ -71,7 +76,7 @@ def test_the_documented_settings_are_the_real_ones():
     fields = {name for kind in kinds for name in kind.model_fields}
 
     assert first_column("settings.md") == {
-        f"AIRFED_{name.upper()}" for name in fields | {"records_dir"}
+        f"AIRFED_{name.upper()}" for name in fields | {"records_dir", "dataset_dir"}
     }
 
 

@@ -39,7 +39,7 @@ def test_changes_override_a_file_saved_on_windows(tmp_path):
         ("default", "learning_rate=nan", "learning_rate: Input should be a finite number"),
         ("default", "test_from=2016", "test_from: write a date"),
         ("default", "model=big", "no model 'big'; choose from change-1x128"),
-        ("default", "strategy=magic", "'magic' is not installed; choose from fedavg"),
+        ("default", "strategy=magic", "'magic' is not installed; choose from adaptive, fedadam"),
         ("default", "validation_fraction=0", "patience needs validation data"),
         (
             "default",
@@ -53,6 +53,42 @@ def test_changes_override_a_file_saved_on_windows(tmp_path):
 def test_a_bad_job_is_refused_with_its_cause(name, change, message):
     with pytest.raises(InputError, match=message):
         load_job(name, [change])
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "message"),
+    [
+        ("baseline-1", "strategy=scaffold", "scaffold needs optimizer=sgd"),
+        ("fashion-lenet", "strategy=scaffold", "scaffold needs momentum=0"),
+        ("fashion-mlp", "strategy=fedsgd epochs=2", "fedsgd needs epochs=1"),
+        ("fashion-mlp", "strategy=fedsgd station_rates=1:0.1", "needs no station_rates"),
+        ("fashion-mlp", "strategy=adaptive", "set budget_s"),
+        ("fashion-mlp", "strategy=fedprox steps=1", "more than one step"),
+        ("fashion-mlp", "strategy=fedprox mu=-1", "mu: Input should be greater"),
+        ("fashion-mlp", "strategy=median sample_fraction=0.4", "3 or more stations"),
+        ("fashion-mlp", "strategy=fedadam close_after=2", "close_after needs strategy=fedavg"),
+        ("fashion-mlp", "mu=0.1", "the key 'mu' needs strategy=fedprox"),
+        ("fashion-mlp", "steps=5 epochs=2", "not both"),
+        ("fashion-mlp", "momentum=0.9", "momentum needs optimizer=sgd"),
+        ("fashion-mlp", "station_rates=9:0.1", "'9', which is not among stations"),
+        ("fashion-mlp", "publish=true", "fashion needs publish=false"),
+        ("fashion-mlp", "alpha=0.1", "needs split=dirichlet"),
+        ("fashion-mlp", "split=sizes sizes=5,5", "each of its 5 stations"),
+        ("fashion-mlp", "split=labels labels_each=1", "some classes go to no one"),
+        ("default", "split=even", "the key 'split' needs task=fashion"),
+    ],
+)
+def test_a_combination_that_cannot_be_right_is_refused(name, changes, message):
+    with pytest.raises(InputError, match=message):
+        load_job(name, changes.split())
+
+
+def test_a_strategy_brings_what_it_requires_and_its_defaults():
+    job = load_job("fashion-cnn", ["strategy=adaptive", "budget_s=9", "phi=0.5"])
+
+    assert (job.optimizer, job.learning_rate) == ("sgd", 0.05)
+    assert (job.options["phi"], job.options["probe"], job.options["split"]) == (0.5, 32, "even")
+    assert Job.unpack(job.pack()) == job
 
 
 def test_an_empty_file_is_not_taken_for_the_defaults(tmp_path):

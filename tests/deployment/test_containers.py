@@ -2,6 +2,7 @@ import json
 import os
 import re
 import secrets
+import shutil
 import stat
 import subprocess
 from pathlib import Path
@@ -11,6 +12,7 @@ import pytest
 from airfed_lab.broker import LOOPBACK, free_port
 from airfed_lab.fleet_folder import FleetFolder
 from tests.support.containers import HAS_ONLY_CUDA_TORCH, Engine
+from tests.support.how_to import install_package, write_package
 from tests.support.lent_torch import LENT_AT, lend_torch
 from tests.support.needs import ROOT
 from tests.support.running import airfed_json, wait_until
@@ -24,19 +26,31 @@ def engine():
 
 
 @pytest.fixture(scope="module")
-def station(engine, tmp_path_factory):
+def clone(tmp_path_factory):
+    """What the images are built from, with the how-to's package added as its reader would."""
+    folder = tmp_path_factory.mktemp("clone")
+    listed = ["git", "ls-files", "--cached", "--others", "--exclude-standard"]
+    for name in subprocess.check_output(listed, cwd=ROOT, text=True).splitlines():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, folder / name)
+    write_package(folder / "plugins" / "waves")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def station(engine, clone, tmp_path_factory):
     options, volumes = ["--build-arg=TORCH_OPTION="] * HAS_ONLY_CUDA_TORCH, []
     if HAS_ONLY_CUDA_TORCH and engine.name == "podman":
         volumes = lend_torch(tmp_path_factory.mktemp("torch"))
         options += [f"--env=PYTHONPATH={LENT_AT}", *(f"--volume={one}" for one in volumes)]
-    compose = engine.build(ROOT / "docker-compose.yml", options)
+    compose = engine.build(clone / "docker-compose.yml", options)
     compose["services"]["client"]["volumes"] = [*compose["services"]["client"]["volumes"], *volumes]
     return compose
 
 
 @pytest.fixture(scope="module")
-def server(engine):
-    return engine.build(ROOT / "server" / "docker-compose.yml")
+def server(engine, clone):
+    return engine.build(clone / "server" / "docker-compose.yml")
 
 
 def test_only_the_clients_image_holds_torch_and_none_holds_cuda(engine, station, server):
@@ -52,14 +66,14 @@ def test_only_the_clients_image_holds_torch_and_none_holds_cuda(engine, station,
 
 
 @pytest.mark.skipif(not HAS_ONLY_CUDA_TORCH, reason="a CPU-only torch can be had here")
-def test_by_default_the_clients_image_fails_to_build_rather_than_take_cuda(engine, capfd):
+def test_by_default_the_clients_image_fails_to_build_rather_than_take_cuda(engine, clone, capfd):
     with pytest.raises(subprocess.CalledProcessError):
-        engine.build(ROOT / "docker-compose.yml")
+        engine.build(clone / "docker-compose.yml")
 
     assert "No CPU-only torch could be had" in "".join(capfd.readouterr())
 
 
-def test_a_station_and_the_server_complete_a_round(engine, station, server, tmp_path):
+def test_a_station_and_the_server_complete_a_round(engine, station, server, clone, tmp_path):
     project, port = f"airfed-{secrets.token_hex(3)}", free_port()
     keys = FleetFolder.create(tmp_path / "fleet", LOOPBACK, port)
     server["services"]["broker"]["ports"] = [f"{LOOPBACK}:{port}:8883"]
@@ -76,7 +90,8 @@ def test_a_station_and_the_server_complete_a_round(engine, station, server, tmp_
             "AIRFED_COMMIT_SECONDS": "1",
             "AIRFED_TRAIN_BELOW_C": "150",
         }
-    operator = (tmp_path / "fleet" / "operator.env").read_text().splitlines()
+    lines = (tmp_path / "fleet" / "operator.env").read_text().splitlines()
+    operator = dict(line.split("=", 1) for line in lines)
 
     with (
         engine.up(f"{project}-server", server, tmp_path),
@@ -96,7 +111,7 @@ def test_a_station_and_the_server_complete_a_round(engine, station, server, tmp_
 
         wait_until(lambda: count("hourly") >= 399)
         changes = ["--set=rounds=3", "--set=stations=boxed"]
-        summary = airfed_json("train", *changes, **dict(line.split("=", 1) for line in operator))
+        summary = airfed_json("train", *changes, **operator)
 
         assert (summary["rounds"], summary["stations"], count("rounds")) == (3, 1, 3)
         for view in ("forecasts", "system", "readings WHERE gas_ohm > 0", "published_model"):
@@ -110,6 +125,11 @@ def test_a_station_and_the_server_complete_a_round(engine, station, server, tmp_
         assert "80 % range" in worked_out
         inside("monitor", "airfed sensor replace pm && airfed backup b.db && airfed restore b.db")
         assert "is not installed here" in inside("monitor", "airfed simulate 2>&1 || true")
+
+        waves = clone / "plugins" / "waves"
+        wave_job = ["--job", waves / "wave.toml", "--set=stations=boxed"]
+        installed = {"PYTHONPATH": install_package(waves, tmp_path / "site")}
+        assert airfed_json("train", *wave_job, **operator | installed)["test"]["error"] < 0.1
 
         keys.revoke("boxed")
         wait_until(lambda: "revoked" in inside("monitor", "airfed doctor || true"))

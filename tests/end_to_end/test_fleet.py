@@ -12,8 +12,8 @@ from safetensors.numpy import load_file
 
 from airfed.clock import SYSTEM_CLOCK
 from airfed.jobs import load_job
+from airfed.learning.network import initial_weights
 from airfed.learning.plugins import task_for
-from airfed.learning.trainer import initial_weights
 from airfed.store.opening import open_database, open_to_read
 from airfed.store.station import heartbeats, system
 from airfed.store.station.heartbeats import STATION_SERVICES

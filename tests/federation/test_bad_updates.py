@@ -79,9 +79,7 @@ def test_an_update_two_rounds_late_is_refused_with_a_reason_and_the_next_one_cou
 
 def test_a_strategy_that_makes_nan_leaves_the_last_good_model(monkeypatch):
     federation = ToyFederation(THREE, rounds=5).run_to_round(3)
-    monkeypatch.setattr(
-        FedAvg, "aggregate", lambda _, __, state, ___: Aggregated(vector(np.nan, 0), state, state)
-    )
+    monkeypatch.setattr(FedAvg, "aggregate", lambda *_: Aggregated(vector(np.nan, 0)))
 
     assert "round 3 gave no usable model" in federation.run().failure
     kept = tensors.sha256(federation.coordinator.state.reached)

@@ -10,7 +10,7 @@ from airfed.federation.job import Job
 from airfed.forecasting.model import STARTER_FILE, starter
 from airfed.forecasting.recipes import Direct
 from airfed.learning import model_file
-from airfed.learning.trainer import initial_weights
+from airfed.learning.network import initial_weights
 from tests.support.stations import simulated_past
 
 END = datetime(2026, 3, 1, tzinfo=UTC)

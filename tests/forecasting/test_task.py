@@ -10,7 +10,7 @@ from airfed.forecasting.publishing import MEMORY_HOURS
 from airfed.forecasting.recipes import pm2_5_of
 from airfed.forecasting.task import ForecastTask
 from airfed.jobs import load_job
-from airfed.learning.trainer import Network, initial_weights
+from airfed.learning.network import Network, initial_weights
 from airfed_lab.modes import simulate
 from tests.support.clock import START_HOUR
 from tests.support.stations import add_hours, simulated_past
@@ -22,7 +22,7 @@ def moment(hour):
 
 def target_hours(station, split, **job):
     """The station's PM2.5 is set to the hour's number, so targets say where they come from."""
-    task = ForecastTask(Job(**job))
+    task = ForecastTask.of(Job(**job))
     return set(task.examples(task.freeze(station), split).context["observed"].flat)
 
 
@@ -48,7 +48,7 @@ def test_a_job_keeps_to_its_dates(numbered):
 def test_a_recent_window_bounds_what_is_trained_on_and_what_is_frozen(station):
     add_hours(station, {hour: hour for hour in range(3000)})
     job = {"recent_days": 10, "test_fraction": 0}
-    task = ForecastTask(Job(**job))
+    task = ForecastTask.of(Job(**job))
 
     assert target_hours(station, "train", **job) == set(range(2760, 2976))
     assert len(task.freeze(station)["hours"]) < 240 + MEMORY_HOURS + 2
@@ -56,7 +56,7 @@ def test_a_recent_window_bounds_what_is_trained_on_and_what_is_frozen(station):
 
 def test_a_short_gap_in_the_inputs_repeats_the_hour_before(station):
     add_hours(station, {hour: 5 * hour for hour in range(28) if hour not in (10, 11)})
-    task = ForecastTask(Job(model="direct-1x64", test_fraction=0, validation_fraction=0))
+    task = ForecastTask.of(Job(model="direct-1x64", test_fraction=0, validation_fraction=0))
 
     (inputs,) = task.examples(task.freeze(station), "train").inputs
 
@@ -65,7 +65,7 @@ def test_a_short_gap_in_the_inputs_repeats_the_hour_before(station):
 
 
 def test_an_empty_station_has_no_examples(station):
-    task = ForecastTask(Job())
+    task = ForecastTask.of(Job())
 
     assert len(task.examples(task.freeze(station), "train").inputs) == 0
 
@@ -86,7 +86,7 @@ def test_an_untrained_model_is_persistence_and_is_scored_beside_it(numbered, mod
 
 
 def test_a_forecast_is_never_negative(numbered):
-    task = ForecastTask(Job())
+    task = ForecastTask.of(Job())
     examples = task.examples(task.freeze(numbered), "test")
 
     assert not pm2_5_of(np.full(examples.targets.shape, -99.0), examples).any()

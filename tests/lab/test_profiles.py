@@ -6,7 +6,7 @@ from airfed.errors import InputError
 from airfed.federation.reports import Effort
 from airfed.jobs import load_job
 from airfed.learning.cost import Cost
-from airfed.learning.trainer import Network
+from airfed.learning.network import Network
 from airfed_lab.fleet_job import job_for
 from airfed_lab.modes import simulate
 from airfed_lab.profiles import Profile, load_profile, timings

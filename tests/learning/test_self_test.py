@@ -13,8 +13,8 @@ from airfed.learning.self_test import train_one_step
 def test_it_takes_one_step_and_names_torch_and_the_processor(monkeypatch):
     adam, steps = OPTIMIZERS["adam"], []
 
-    def counted(parameters, rate):
-        step = adam(parameters, rate)
+    def counted(*arguments):
+        step = adam(*arguments)
         return lambda gradients: steps.append(step(gradients))
 
     monkeypatch.setitem(OPTIMIZERS, "adam", counted)
@@ -32,7 +32,7 @@ def test_it_takes_one_step_and_names_torch_and_the_processor(monkeypatch):
     ],
 )
 def test_a_faulty_step_is_reported(monkeypatch, step, complaint):
-    monkeypatch.setitem(OPTIMIZERS, "adam", lambda weights, _: lambda _: step(weights))
+    monkeypatch.setitem(OPTIMIZERS, "adam", lambda weights, *_: lambda _: step(weights))
 
     with pytest.raises(TrainingError, match=complaint):
         train_one_step()

@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from threading import Event
 
@@ -11,9 +12,10 @@ from airfed.federation.job import Job
 from airfed.federation.participant import Enrolment
 from airfed.federation.record import Bundle
 from airfed.federation.work import Work
+from airfed.learning.network import Network, initial_weights
 from airfed.learning.optimizers import OPTIMIZERS
 from airfed.learning.plugins import task_for
-from airfed.learning.trainer import Network, Trainer, initial_weights
+from airfed.learning.trainer import Trainer
 from airfed.learning.worker import Worker
 from tests.support.stations import add_hours
 
@@ -35,10 +37,13 @@ def trained(trainer, **changes):
     return tensors.sha256(trainer.do(work(**changes)).model)
 
 
-@pytest.mark.parametrize(("name", "theirs"), [("adam", torch.optim.Adam), ("sgd", torch.optim.SGD)])
+@pytest.mark.parametrize(
+    ("name", "theirs"),
+    [("adam", torch.optim.Adam), ("sgd", partial(torch.optim.SGD, momentum=0.9))],
+)
 def test_our_optimisers_step_as_torchs_classes_do(name, theirs):
     ours, reference = torch.tensor([1.0, -2.0]), torch.tensor([1.0, -2.0])
-    step, optimizer = OPTIMIZERS[name]([ours], 0.1), theirs([reference], lr=0.1)
+    step, optimizer = OPTIMIZERS[name]([ours], 0.1, 0.9), theirs([reference], lr=0.1)
     for gradient in torch.tensor([[0.5, -1.0], [0.1, 3.0], [-2.0, 0.0]]):
         step([gradient])
         reference.grad = gradient

@@ -14,10 +14,12 @@ from airfed_lab.broker import LOOPBACK
 AIRFED = [sys.executable, "-Pm", "airfed_cli"]
 
 
-def airfed(*arguments, **variables):
+def airfed(*arguments, timeout_s=900, **variables):
     command = [*AIRFED, *map(str, arguments)]
     environment = os.environ | variables
-    return subprocess.run(command, capture_output=True, text=True, env=environment, timeout=900)
+    return subprocess.run(
+        command, capture_output=True, text=True, env=environment, timeout=timeout_s
+    )
 
 
 def airfed_json(*arguments, **variables):

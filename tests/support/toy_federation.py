@@ -16,8 +16,8 @@ from airfed.federation.participant import Enrolment, Participant, Position
 from airfed.federation.provenance import Holding
 from airfed.federation.run_state import RunState
 from airfed.federation.score import Score
-from airfed.federation.strategies.fedavg import FedAvg
 from airfed.federation.work import Outcome
+from airfed.learning.plugins import strategy_for
 
 SERVER = object()
 THREE = {"a": (10, [2.0, -4.0]), "b": (30, [6.0, 8.0]), "c": (60, [-1.0, 0.5])}
@@ -60,7 +60,7 @@ class ToyFederation:
     def restart_server(self, backup=None):
         self._checkpoint = backup or self._checkpoint
         state = RunState.unpack(self._checkpoint)
-        self.coordinator = Coordinator(state, FedAvg(self.job), self.now_s)
+        self.coordinator = Coordinator(state, strategy_for(self.job), self.now_s)
         self._apply_server(self.coordinator.start())
 
     def restart_station(self, name):

@@ -12,6 +12,7 @@ from airfed_cli import (
     emulate_commands,
     fleet_commands,
     job_commands,
+    model_commands,
     run_commands,
     safety_commands,
     sensor_commands,
@@ -36,6 +37,8 @@ app.command()(job_commands.pretrain)
 app.command()(study_commands.sweep)
 app.command()(study_commands.compare)
 app.command()(study_commands.profile)
+app.command()(model_commands.drift)
+app.command()(model_commands.classify)
 app.command("import")(data_commands.import_)
 app.command()(station_commands.status)
 app.command()(station_commands.forecast)

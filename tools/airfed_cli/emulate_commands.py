@@ -39,6 +39,8 @@ def emulate(
     options.check_outputs(
         {"--predictions": predictions, "--out": out, "--record": record}, data, job, profile
     )
+    if predictions:
+        options.check_about_air(job, changes, "--predictions")
     conditions = load_profile(profile)
     reading = ReadOptions.parse(timezone, time_format, columns or (), first_day, last_day)
     (loaded,), fleet = local_jobs(job, [changes or ()], data or (), reading, stations)

@@ -25,15 +25,19 @@ def demo(
     as_json: options.Json = False,
 ) -> None:
     """Run a whole fleet on this machine, as real processes."""
+    from airfed.forecasting.task import ForecastTask
+    from airfed.jobs import task_in
     from airfed_cli import job_output
     from airfed_lab.demo import run_demo
     from airfed_lab.fleet_job import local_jobs
     from airfed_lab.importer.options import ReadOptions
 
     options.check_outputs({"--record": record}, data, job)
+    options.check_about_air(job, changes, "the demo, unlike `airfed emulate`,")
     reading = ReadOptions.parse(timezone, time_format, columns or (), first_day, last_day)
     # The demo's stations are its own, so any job may publish to them.
-    (loaded,), fleet = local_jobs(job, [["publish=true", *(changes or ())]], data or (), reading)
+    usual = ["publish=true"] * (task_in(job, changes or ()) is ForecastTask)
+    (loaded,), fleet = local_jobs(job, [[*usual, *(changes or ())]], data or (), reading)
     with (
         job_output.keeping_a_failure(fleet, record),
         job_output.progress_bar(f"Job {loaded.name}", loaded.rounds) as show,
@@ -68,7 +72,7 @@ def simulate(
     options.check_outputs(
         {"--predictions": predictions, "--out": out, "--record": record}, data, job, profile
     )
-    is_alone = mode != "federated" or (stations or len(data or ())) == 1
+    is_alone = mode != "federated" or stations == 1
     if (cores := 1 if is_alone else cores or os.process_cpu_count() or 1) > 1:
         pool.warm_up()
 
@@ -81,6 +85,8 @@ def simulate(
     from airfed_lab.profiles import load_profile
     from airfed_lab.simulator.engine import Setting
 
+    if predictions:
+        options.check_about_air(job, changes, "--predictions")
     conditions = load_profile(profile)
     reading = ReadOptions.parse(timezone, time_format, columns or (), first_day, last_day)
     (loaded,), fleet = local_jobs(job, [changes or ()], data or (), reading, stations)
@@ -124,6 +130,8 @@ def pretrain(
     from airfed_lab.importer.options import ReadOptions, span_of_days
 
     options.check_outputs({"--out": out}, data, job)
+    if vary or leave_out:
+        options.check_about_air(job, changes, "--vary" if vary else "--leave-out")
     spans = [span_of_days("--leave-out", text) for text in leave_out or ()]
     reading = ReadOptions.parse(timezone, time_format, columns or (), first_day, last_day)
     (loaded,), fleet = local_jobs(job, [changes or ()], data or (), reading)

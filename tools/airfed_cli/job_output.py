@@ -124,12 +124,13 @@ def _print_course(record: RunRecord, summary: Summary) -> None:
         {
             "federated": f"{trained} on {summary.stations} stations, {kept}.",
             "central": f"{trained} on the data of {summary.stations} stations together, {kept}.",
+            "gradients": f"{trained} on {summary.stations} stations in step, {kept}.",
             "alone": f"{trained} or fewer at each of {summary.stations} stations alone.",
         }[record.mode]
     )
     if summary.model_round == 0:
-        say("No round validated better than the first weights, so they stand.")
-    if record.mode == "federated":
+        say("No round did better than the first weights, so they stand.")
+    if record.sends:
         up, down = summary.bytes_per_station.up / 1000, summary.bytes_per_station.down / 1000
         say(f"Each station sent {up:,.0f} kB and received {down:,.0f} kB.")
     if record.profile:
@@ -157,7 +158,11 @@ def _print_course(record: RunRecord, summary: Summary) -> None:
 
 def _print_test(summary: Summary) -> None:
     if summary.test is None:
-        say("No test windows were scored.")
+        say("No test examples were scored.")
+        return
+    if "persistence_mse" not in summary.test:
+        figures = {k: f"{v:.4g}" if isinstance(v, float) else v for k, v in summary.test.items()}
+        say(f"On the test data: {', '.join(f'{name} {text}' for name, text in figures.items())}.")
         return
     table = table_of(
         "Error on held-out hours (RMSE in µg/m³)", "Station", "Model", "Persistence", "MSE ratio"

@@ -18,7 +18,10 @@ TIME_HELP = (
 Json = Annotated[bool, Option("--json", help="Print one JSON object; progress goes to stderr.")]
 
 JobName = Annotated[
-    str, Option("--job", metavar="NAME|FILE", help="default, baseline-1 to -6, or a TOML file.")
+    str,
+    Option(
+        "--job", metavar="NAME|FILE", help="default, baseline-1 to -6, fashion-cnn, or a TOML file."
+    ),
 ]
 Changes = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a key of the job.")
@@ -40,8 +43,8 @@ Profile = Annotated[
     Option(metavar="NAME|FILE", help="pi4-field, pi4-testbed, flaky-wifi, or a TOML file."),
 ]
 Mode = Annotated[
-    Literal["federated", "central", "alone"],
-    Option(help="Or train on all the data in one place, or at each station by itself."),
+    Literal["federated", "central", "gradients", "alone"],
+    Option(help="Or pool the data, or average gradients at every step, or leave each alone."),
 ]
 FleetDir = Annotated[
     Path | None,
@@ -81,6 +84,15 @@ def database_at(given: Path | None, name: str = "station.db") -> Path:
     """The path given, or where the services on this device keep their database."""
     path = given or Path(os.environ.get("AIRFED_DATA_DIR") or "data")
     return path / name if given is None or path.is_dir() else path
+
+
+def check_about_air(job: str, changes: list[str] | None, what: str) -> None:
+    """Refuse, before any work, what only makes sense for forecasts."""
+    from airfed.forecasting.task import ForecastTask
+    from airfed.jobs import task_in
+
+    if not issubclass(task_in(job, changes or ()), ForecastTask):
+        raise InputError(f"{what} is for forecasts of air, which the job {job} does not make")
 
 
 def check_outputs(

@@ -13,9 +13,11 @@ from airfed.clock import SYSTEM_CLOCK
 from airfed.federation.job import Job
 from airfed.federation.messages import Progress
 from airfed.federation.tensors import Tensors
-from airfed.store.opening import open_to_read
+from airfed.learning.task import dataset_folder
+from airfed.store.opening import open_database, open_to_read
 from airfed.store.station import heartbeats
 from airfed.wire.endpoint import Access
+from airfed.wire.topics import check_station_name
 from airfed_lab.freezing import store_all_of
 from airfed_lab.importer.past import Past
 from airfed_lab.link_orders import LinkOrder, open_to_orders
@@ -89,25 +91,28 @@ def emulate(
     on_progress: Callable[[Progress], None],
 ) -> tuple[RunRecord, Tensors]:
     """`folder` is a fresh one. It keeps the databases and logs."""
-    pasts = {past.station: past for past in fleet if past.station in job.stations}
-    for name, past in pasts.items():
-        store_all_of(folder / "stations" / name / "station.db", past)
+    names, pasts = sorted(set(job.stations)), {past.station: past for past in fleet}
+    for name in names:
+        if not fleet:
+            check_station_name(name)
+            open_database(folder / "stations" / name / "station.db", "station").close()
+        else:
+            store_all_of(folder / "stations" / name / "station.db", pasts[name])
     submission, corrected = submission_of(job), profile.for_model(job.model)
     with ExitStack() as stack:
         broker, services = stack.enter_context(running_fleet(folder))
-        shapers = {
-            name: stack.enter_context(Shaper(broker.port, seed=job.seed)) for name in sorted(pasts)
-        }
+        shapers = {name: stack.enter_context(Shaper(broker.port, seed=job.seed)) for name in names}
         links = _Links(folder, shapers, corrected, job.seed)
         stack.enter_context(links.watched())
         for place, (name, shaper) in enumerate(shapers.items()):
             settings = station_settings(name, broker._replace(port=shaper.port))
+            settings["dataset_dir"] = dataset_folder() or ""
             if device := corrected.device_of(place):
                 settings["emulated_device"] = device.model_dump_json()
             for service in ("client", "monitor"):
                 services.start(service, folder / "stations" / name, settings)
 
-        for name in pasts if profile.device else ():
+        for name in names if profile.device else ():
             _await_worker(folder / "stations" / name / "station.db", services)
 
         def follow(progress: Progress) -> None:

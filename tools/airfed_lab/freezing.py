@@ -10,6 +10,7 @@ from airfed.federation import tensors
 from airfed.federation.job import Job
 from airfed.federation.tensors import Tensors
 from airfed.learning.plugins import task_for
+from airfed.learning.task import DealtTask, StationTask
 from airfed.store.database import Database
 from airfed.store.opening import open_database
 from airfed_lab.importer.past import Past
@@ -54,8 +55,9 @@ def database_of(past: Past) -> Iterator[Database]:
 
 def freeze(job: Job, fleet: Sequence[Past]) -> dict[str, Tensors]:
     """The data of each station that the job names, in order of name."""
-    frozen = {name: data for names, (data,) in freeze_for([job], fleet) for name in names}
-    return dict(sorted(frozen.items()))
+    return dict(
+        sorted((name, data) for _, names, data in freeze_for([job], fleet) for name in names)
+    )
 
 
 @contextmanager
@@ -63,21 +65,28 @@ def shelved(job: Job, fleet: Sequence[Past]) -> Iterator[Shelf]:
     """As `freeze`, but on disk."""
     with tempfile.TemporaryDirectory(prefix="airfed-") as folder:
         shelf = Shelf(Path(folder))
-        for names, (data,) in freeze_for([job], fleet):
+        for _, names, data in freeze_for([job], fleet):
             shelf.put(names, data)
         yield shelf
 
 
 def freeze_for(
     jobs: Sequence[Job], fleet: Sequence[Past]
-) -> Iterator[tuple[list[str], list[Tensors]]]:
-    """Stations that share their readings, and what each job makes of those."""
-    named = {station for job in jobs for station in job.stations}
+) -> Iterator[tuple[int, list[str], Tensors]]:
+    """A job's place in `jobs`, stations that have the same data in it, and that data."""
+    tasks, named = list(map(task_for, jobs)), [set(job.stations) for job in jobs]
+    for number, task in enumerate(tasks):
+        if isinstance(task, DealtTask):
+            shares = zip(sorted(named[number]), task.deal(len(named[number])), strict=True)
+            yield from ((number, [name], data) for name, data in shares)
+    wanted = set[str]().union(*named)
     sharing: dict[int, list[Past]] = {}
     for past in fleet:
-        if past.station in named:
+        if past.station in wanted:
             sharing.setdefault(id(past.readings), []).append(past)
     for pasts in sharing.values():
         with database_of(pasts[0]) as database:
-            frozen = [task_for(job).freeze(database) for job in jobs]
-        yield [past.station for past in pasts], frozen
+            for number, task in enumerate(tasks):
+                assert isinstance(task, StationTask)
+                names = [past.station for past in pasts if past.station in named[number]]
+                yield number, names, task.freeze(database)

@@ -1,22 +1,32 @@
-"""Simulates a job on a fleet, or in one of the two modes that federation is measured against."""
+"""Simulates a job on a fleet, or in one of the modes that federation is measured against."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import zip_longest
 from typing import NamedTuple
 
-from airfed.errors import RunError
+from airfed.errors import InputError, RunError
 from airfed.federation import tensors
 from airfed.federation.job import Job
 from airfed.federation.provenance import Provenance
-from airfed.federation.reports import Part, Result, RoundReport, Summary, Traffic, summarise
+from airfed.federation.reports import (
+    Contribution,
+    Part,
+    Result,
+    RoundReport,
+    Summary,
+    Traffic,
+    summarise,
+)
 from airfed.federation.tensors import Tensors
 from airfed.learning.enrolling import holding_of
 from airfed.learning.plugins import task_for, versions
 from airfed_lab.freezing import freeze
 from airfed_lab.importer.past import Past
-from airfed_lab.profiles import Links, Profile
+from airfed_lab.profiles import Links, Profile, legs, sending_s
 from airfed_lab.records import CutShortError, Mode, RunRecord
+from airfed_lab.shaper import Shape
 from airfed_lab.simulator import engine
 from airfed_lab.simulator.crew import Data
 from airfed_lab.simulator.engine import Course, FailureError, Run, Setting
@@ -49,7 +59,7 @@ def simulate_frozen(
     job: Job, data: Data, mode: Mode = "federated", setting: Setting = _PLAIN
 ) -> Simulation:
     """As `simulate`, from data that was frozen for this job."""
-    modes = {"federated": _federated, "central": _central, "alone": _alone}
+    modes = {"federated": _federated, "central": _central, "gradients": _gradients, "alone": _alone}
     try:
         run, models = modes[mode](job, data, setting)
     except FailureError as error:
@@ -62,7 +72,6 @@ def record_of(
     job: Job, result: Result | None, course: Course, mode: Mode, profile: Profile
 ) -> RunRecord:
     """What a simulated run leaves behind."""
-    unsent = {} if mode == "federated" else {"bytes_up": 0, "bytes_down": 0}
     metrics = task_for(job).metrics
     return RunRecord(
         run=course.name,
@@ -74,7 +83,7 @@ def record_of(
         summary=summarise(course.name, job, result, course.reports, metrics) if result else None,
         rounds=course.reports,
         parts=[
-            Part.of(report.round, part.model_copy(update=unsent))
+            Part.of(report.round, part)
             for report, parts in zip(course.reports, course.contributions, strict=True)
             for part in parts
         ],
@@ -83,9 +92,23 @@ def record_of(
 
 def in_one_place(job: Job, name: str, data: Data, setting: Setting) -> Run:
     """Nothing travels, so nothing is rounded and no one is waited for."""
-    local = job.changed(stations=[name], min_stations=1, compression="none", deadline_s=1e9)
+    rates = {name: job.station_rates[name]} if name in job.station_rates else {}
+    local = job.changed(
+        stations=[name], station_rates=rates, min_stations=1, compression="none", deadline_s=1e9
+    )
     profile = setting.profile.model_copy(update={"link": Links(), "stations": []})
-    return engine.run(local, data, {name: list(data)}, setting._replace(profile=profile, cores=1))
+    run = engine.run(local, data, {name: list(data)}, setting._replace(profile=profile, cores=1))
+    return _with_parts(run, lambda _: {"bytes_up": 0, "bytes_down": 0})
+
+
+def _with_parts(run: Run, changes: Callable[[Contribution], dict[str, float]]) -> Run:
+    """For a run in one place, which has one part in each round."""
+    rounds = [[part.model_copy(update=changes(part))] for (part,) in run.course.contributions]
+    reports = [
+        RoundReport.of(report.round, parts[0].working_s or 0, report.model_sha256, parts)
+        for report, parts in zip(run.course.reports, rounds, strict=True)
+    ]
+    return Run(run.result, run.course._replace(reports=reports, contributions=rounds))
 
 
 def credited_to(run: Run, job: Job, data: Data) -> Run:
@@ -101,13 +124,44 @@ def _federated(job: Job, data: Data, setting: Setting) -> tuple[Run, dict[str, T
 
 
 def _central(job: Job, data: Data, setting: Setting) -> tuple[Run, dict[str, Tensors]]:
-    from airfed.learning.trainer import Network
+    from airfed.learning.network import Network
 
     run, network = credited_to(in_one_place(job, "central", data, setting), job, data), Network(job)
     outputs = partial(network.predict, run.result.model)
     tests = {name: network.task.test(own, outputs) for name, own in data.items()}
     result = run.result.model_copy(update={"tests": tests})
     return run._replace(result=result), dict.fromkeys(data, result.model)
+
+
+def _gradients(job: Job, data: Data, setting: Setting) -> tuple[Run, dict[str, Tensors]]:
+    """The mean of the stations' gradients is that of their batches together, and is taken so.
+
+    Times and bytes are then a station's: its share of the work, and an exchange at every step.
+    """
+    from airfed.learning.batches import steps_in_a_pass
+
+    if job.strategy != "fedavg" or job.station_rates or job.budget_s:
+        raise InputError("--mode gradients takes no strategy, station_rates or budget_s")
+    run, models = _central(job, data, setting._replace(in_step=True))
+    samples = [holding.samples for holding in run.course.holdings.values()]
+    steps = job.steps or job.epochs * steps_in_a_pass(job, samples)
+    size = sum(array.nbytes for array in run.result.model.values())
+    link = setting.profile.for_model(job.model).link
+    shape = Shape(link.bytes_per_s or math.inf, link.delay_s + link.jitter_s)
+    link_s = 2 * steps * (legs(size) * shape.delay_s + sending_s(shape, size))
+
+    def of_a_station(part: Contribution) -> dict[str, float]:
+        compute_s = (part.compute_s or 0) * max(samples) / sum(samples)
+        times = {
+            "compute_s": compute_s,
+            "working_s": compute_s + link_s + (part.usage.start_s or 0),
+        }
+        return times | dict.fromkeys(("bytes_up", "bytes_down"), steps * size)
+
+    total = len(run.course.reports) * steps * size
+    traffic = dict.fromkeys(data, Traffic(up=total, down=total))
+    run = Run(run.result.model_copy(update={"traffic": traffic}), run.course)
+    return _with_parts(run, of_a_station), models
 
 
 def _alone(job: Job, data: Data, setting: Setting) -> tuple[Run, dict[str, Tensors]]:

@@ -52,7 +52,7 @@ def submission_of(job: Job) -> Submission:
 
 
 def _random_weights(job: Job) -> Tensors:
-    from airfed.learning.trainer import initial_weights
+    from airfed.learning.network import initial_weights
 
     return initial_weights(job)
 

@@ -8,7 +8,7 @@ from airfed.clock import HOUR_S, utc_text
 from airfed.federation.job import Job
 from airfed.federation.tensors import Tensors
 from airfed.forecasting.task import ForecastTask
-from airfed.learning.trainer import Network
+from airfed.learning.network import Network
 from airfed_lab.records import write_csv
 
 
@@ -16,7 +16,9 @@ def write_predictions(
     path: Path, job: Job, data: Mapping[str, Tensors], models: Mapping[str, Tensors]
 ) -> None:
     """One row for each station, test window and horizon."""
-    network, task = Network(job), ForecastTask(job)
+    network = Network(job)
+    task = network.task
+    assert isinstance(task, ForecastTask)
 
     def rows() -> Iterator[tuple[str, str, int, str]]:
         for station, model in sorted(models.items()):

@@ -19,7 +19,7 @@ from airfed.validation import explain
 from airfed_lab.profiles import Links, Profile
 
 Platform = Literal["simulation", "emulation", "demo", "fleet"]
-Mode = Literal["federated", "central", "alone"]
+Mode = Literal["federated", "central", "gradients", "alone"]
 Basis = Literal["measured", "modelled", "not measured"]
 
 _MAX_RECORD_BYTES = 1_000_000_000
@@ -44,6 +44,10 @@ class RunRecord(Record):
     parts: list[Part]
 
     @property
+    def sends(self) -> bool:
+        return self.mode in ("federated", "gradients")
+
+    @property
     def basis(self) -> dict[str, Basis]:
         """Where each figure comes from. An emulated time is real, but drawn out by the profile."""
         found: dict[str, Basis] = {
@@ -58,8 +62,10 @@ class RunRecord(Record):
             if self.profile.device.start_s:
                 found["start_s"] = "modelled"
         if self.platform == "simulation":
-            has_links = self.profile and self.profile.link != Links() and self.mode == "federated"
+            has_links = self.profile and self.profile.link != Links() and self.sends
             found["link_s"] = "modelled" if has_links else "not measured"
+        if self.mode == "gradients":
+            found["bytes"] = "modelled"
         return found
 
     def links_s(self) -> list[float | None]:

@@ -86,10 +86,8 @@ def trials_of(
     """For each job, its seed and those that follow."""
     data: list[dict[str, Tensors]] = [{} for _ in jobs]
     known: dict[str, Tensors] = {}
-    for names, frozen in freeze_for(jobs, fleet):
-        for job, own, found in zip(jobs, frozen, data, strict=True):
-            shared = known.setdefault(tensors.sha256(own), own)
-            found |= dict.fromkeys(set(names) & set(job.stations), shared)
+    for number, names, own in freeze_for(jobs, fleet):
+        data[number] |= dict.fromkeys(names, known.setdefault(tensors.sha256(own), own))
     return [
         [
             Trial(job.changed(seed=job.seed + offset), dict(sorted(own.items())), mode, setting)

@@ -3,17 +3,17 @@
 import math
 
 from airfed.errors import MessageError
-from airfed.federation import codec, tensors, trail
+from airfed.federation import buffers, codec, tensors, trail
 from airfed.federation.best import Best
 from airfed.federation.messages import Reply, Step
 from airfed.federation.open_round import OpenRound
 from airfed.federation.run_state import Asked, RunState
 from airfed.federation.screening import screen
-from airfed.federation.strategies.base import Strategy, Update
+from airfed.federation.strategies.base import Aggregated, Round, Strategy, Update
 from airfed.federation.tensors import Tensors
 
 
-def admit(state: RunState, asked: Asked, reply: Reply) -> Tensors:
+def admit(state: RunState, strategy: Strategy, asked: Asked, reply: Reply) -> Tensors:
     """A reply's change, weighted down if it is late. Raises `MessageError` if it may not count."""
     job, staleness = state.job, state.round - reply.round
     if reply.base != asked.base:
@@ -22,6 +22,8 @@ def admit(state: RunState, asked: Asked, reply: Reply) -> Tensors:
         return {}
     if not tensors.all_finite(reply.extras.tensors):
         raise MessageError("its extras hold values that are not finite")
+    if not strategy.accepts(buffers.apart(state.model)[0], reply.extras):
+        raise MessageError(f"its extras are not those of {job.strategy}")
     if staleness > job.max_staleness:
         raise MessageError(f"its base is {staleness} rounds old (max_staleness)")
     change = codec.decode(reply.change, state.model, job.compression)
@@ -30,7 +32,9 @@ def admit(state: RunState, asked: Asked, reply: Reply) -> Tensors:
     distance = trail.distance(state.trail[-staleness:], state.model, job.compression)
     if distance > job.max_distance:
         raise MessageError(f"its base is {distance:.3g} from the current model (max_distance)")
-    return tensors.scale(change, 1 / math.sqrt(1 + staleness))
+    # A buffer's change from an older model could take the current one out of its range.
+    parameters, others = buffers.apart(change)
+    return tensors.scale(parameters, 1 / math.sqrt(1 + staleness)) | tensors.scale(others, 0)
 
 
 def track_best(state: RunState, replies: dict[str, Reply]) -> None:
@@ -58,15 +62,22 @@ def return_to_best(state: RunState) -> None:
         state.base, state.trail = tensors.sha256(state.model), []
 
 
-def aggregate(state: RunState, strategy: Strategy, closed: OpenRound) -> None:
-    """Move to the next model. If that is absurd, raise `MessageError` and change nothing."""
-    job, members, replies = state.job, state.roster.members, closed.replies()
+def aggregate(state: RunState, strategy: Strategy, closed: OpenRound, seconds: float) -> bool:
+    """Move to the next model, and say whether the budget allows another round.
+
+    If that model is absurd, raise `MessageError` and change nothing.
+    """
+    job, members, errands = state.job, state.roster.members, closed.errands
     updates = [
-        Update(name, closed.errands[name].samples, closed.errands[name].change, reply.extras)
-        for name, reply in replies.items()
+        Update(name, errands[name].samples, errands[name].change, reply.extras, reply.compute_s)
+        for name, reply in closed.replies().items()
     ]
     screened = screen(updates, job, state.usual_length)
-    wanted = strategy.aggregate(state.model, state.strategy_state, screened.updates)
+    samples = {name: members[name].holding.samples for name in state.roster.willing()}
+    samples |= {update.station: errands[update.station].samples for update in updates}
+    facts = Round(state.round, seconds, state.spent_s + seconds, samples)
+    wanted = _consult(strategy, state, screened.updates, facts)
+    began_with = Best(model=state.model, round=state.model_round, scores={})
     encoded = codec.encode(
         tensors.subtract(wanted.model, state.model), state.carry, job.compression
     )
@@ -76,6 +87,7 @@ def aggregate(state: RunState, strategy: Strategy, closed: OpenRound) -> None:
     state.model_round, state.base = state.round, tensors.sha256(state.model)
     state.carry, state.strategy_state = encoded.carry, wanted.state
     state.instructions, state.usual_length = wanted.instructions, screened.usual_length
+    state.spent_s, state.best = facts.spent_s, began_with if wanted.keep else state.best
     held = {member.holds for member in members.values()}
     least = max(job.max_staleness if job.close_after else 0, 1)
     state.trail = trail.trimmed([*state.trail, step], held, state.model, least)
@@ -84,3 +96,20 @@ def aggregate(state: RunState, strategy: Strategy, closed: OpenRound) -> None:
         errand.reply, errand.problem = None, "update left out: it opposed the others (drop_opposed)"
     for name, reply in closed.replies().items():
         members[name].counted = reply.round
+    next_s = seconds if wanted.next_s is None else wanted.next_s
+    return not job.budget_s or state.spent_s + next_s <= job.budget_s
+
+
+def _consult(
+    strategy: Strategy, state: RunState, updates: list[Update], facts: Round
+) -> Aggregated:
+    """The strategy has the parameters, and its way of combining serves for the buffers."""
+
+    def of(part: Tensors) -> list[Update]:
+        return [one._replace(change={name: one.change[name] for name in part}) for one in updates]
+
+    parameters, others = buffers.apart(state.model)
+    wanted = strategy.aggregate(parameters, state.strategy_state, of(parameters), facts)
+    if others:
+        others = tensors.add(others, strategy.combine(of(others)))
+    return wanted._replace(model=wanted.model | others)

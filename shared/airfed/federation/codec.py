@@ -3,6 +3,7 @@
 In the `delta` format each tensor is rounded to steps of half its root mean square. The bytes are
 one little-endian float32 step size per tensor, in order of name, then one zstd frame holding every
 value as an int8 count of steps. What rounding lost is carried into the sender's next change.
+Buffers are not rounded: they have no step size, and end the frame as float32.
 """
 
 from typing import NamedTuple
@@ -11,14 +12,14 @@ import numpy as np
 import zstandard
 
 from airfed.errors import MessageError
-from airfed.federation import tensors
+from airfed.federation import buffers, tensors
 from airfed.federation.job import Compression
 from airfed.federation.tensors import Tensors
 
 _STEP_IN_RMS = 0.5
 # No training moves a weight this far, and sums of such values stay finite.
 _MAX_CHANGE = 1e6
-_STEP_TYPE = np.dtype("<f4")
+_FLOAT = np.dtype("<f4")
 
 
 class Encoded(NamedTuple):
@@ -33,15 +34,17 @@ def encode(change: Tensors, carry: Tensors, compression: Compression) -> Encoded
     if compression == "none":
         return Encoded(tensors.dump(change), {})
     steps, counts, left_out = [], [], {}
-    for name, wanted in sorted(tensors.add(change, carry).items()):
+    parameters, exact = buffers.apart(change)
+    for name, wanted in sorted(tensors.add(parameters, carry).items()):
         step = np.float32(_STEP_IN_RMS * np.sqrt(np.square(wanted).mean()))
         count = np.rint(wanted / step).clip(-127, 127) if step else np.zeros_like(wanted)
         steps.append(step)
         with np.errstate(invalid="ignore"):  # A NaN shows in the step, and decoding refuses that.
             counts.append(count.astype(np.int8).tobytes())
         left_out[name] = np.asarray(wanted - count * step)
+    counts += (exact[name].astype(_FLOAT).tobytes() for name in sorted(exact))
     frame = zstandard.compress(b"".join(counts), level=1)
-    return Encoded(np.array(steps, _STEP_TYPE).tobytes() + frame, left_out)
+    return Encoded(np.array(steps, _FLOAT).tobytes() + frame, left_out)
 
 
 def decode(data: bytes, model: Tensors, compression: Compression) -> Tensors:
@@ -55,8 +58,10 @@ def decode(data: bytes, model: Tensors, compression: Compression) -> Tensors:
 
 
 def _decode_delta(data: bytes, model: Tensors) -> Tensors:
+    model, exact = buffers.apart(model)
     size = sum(array.size for array in model.values())
-    frame = data[len(model) * _STEP_TYPE.itemsize :]
+    size += sum(array.size for array in exact.values()) * _FLOAT.itemsize
+    frame = data[len(model) * _FLOAT.itemsize :]
     try:
         # Checked first, because decompression allocates whatever the frame declares.
         if zstandard.frame_content_size(frame) != size:
@@ -65,9 +70,12 @@ def _decode_delta(data: bytes, model: Tensors) -> Tensors:
     except zstandard.ZstdError as error:
         raise MessageError(f"the change is damaged: {error}") from None
     change, start = {}, 0
-    for name, step in zip(sorted(model), np.frombuffer(data, _STEP_TYPE, len(model)), strict=True):
+    for name, step in zip(sorted(model), np.frombuffer(data, _FLOAT, len(model)), strict=True):
         end = start + model[name].size
         with np.errstate(over="ignore", invalid="ignore"):
             change[name] = (counts[start:end].astype(np.float32) * step).reshape(model[name].shape)
         start = end
+    for name, array in sorted(exact.items()):
+        change[name] = np.frombuffer(counts, _FLOAT, array.size, start).reshape(array.shape)
+        start += change[name].nbytes
     return change

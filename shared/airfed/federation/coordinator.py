@@ -51,9 +51,11 @@ class Coordinator:
         self._job = job = state.job
         self._roster = state.roster
         self._strategy = strategy
-        self._invited = frozenset(job.stations)
+        self._invited = {name: place for place, name in enumerate(sorted(set(job.stations)))}
         self._unanswered = set(job.stations)
-        self._announcement = Announcement(run=state.run, job=job.changed(stations=()))
+        self._announcement = Announcement(
+            run=state.run, job=job.changed(stations=()), places=len(self._invited)
+        )
         self._announcement_bytes = len(self._announcement.pack())
         self._orders: dict[tuple[str, int, int], tuple[Order, int]] = {}
         self._effects = Effects()
@@ -88,7 +90,7 @@ class Coordinator:
             case Hello() | Acceptance() if self._is_ahead(message):
                 # This state was restored from an earlier one, so the station must start over.
                 self._send(station, End(run=self.state.run))
-                self._send(station, self._announcement)
+                self._announce(station)
             case Hello():
                 self._on_hello(station, message)
             case Acceptance(run=self.state.run):
@@ -116,7 +118,7 @@ class Coordinator:
         elif hello.run == self.state.run and station in self._roster.members:
             self._resume(station, hello, hello.working)
         else:
-            self._send(station, self._announcement)
+            self._announce(station)
 
     def _on_acceptance(self, station: str, acceptance: Acceptance) -> None:
         roster, holding = self._roster, acceptance.holding
@@ -168,7 +170,7 @@ class Coordinator:
             member.holds, member.misses = reply.base, 0
             try:
                 errand.change, errand.reply = (
-                    advancing.admit(self.state, errand.asked, reply),
+                    advancing.admit(self.state, self._strategy, errand.asked, reply),
                     reply,
                 )
                 current.accepted += 1
@@ -272,22 +274,23 @@ class Coordinator:
         for station in closed.waiting:
             self._roster.members[station].miss(state.round)
         advancing.track_best(state, closed.replies())
+        seconds, has_time = now_s - closed.started_s, True
         if state.goal == "train":
             try:
-                advancing.aggregate(state, self._strategy, closed)
+                has_time = advancing.aggregate(state, self._strategy, closed, seconds)
             except MessageError as error:
                 self._effects.failure = f"round {state.round} gave no usable model: {error}"
                 return
             parts = self._effects.contributions = closed.contributions(state.round)
-            seconds = now_s - closed.started_s
             self._effects.report = RoundReport.of(state.round, seconds, state.base, parts)
 
-        stalled = state.best and state.best.since >= job.patience
-        if state.goal == "validate" or stalled:
+        is_over = state.round == job.rounds or not has_time
+        stalled = state.best and 0 < job.patience <= state.best.since
+        if state.goal == "validate" or stalled or (is_over and not (job.patience and state.best)):
             advancing.return_to_best(state)
             state.goal = "test"
-        elif state.round == job.rounds:
-            state.goal = "validate" if state.best else "test"
+        elif is_over:
+            state.goal = "validate"
         if state.goal == "test" and not job.has_test:
             self._finish({})
         else:
@@ -316,6 +319,10 @@ class Coordinator:
         who = "no station" if needed == 1 else f"fewer than {needed} stations"
         named = [f"{name}: {why}" for name, why in sorted(problems.items())[:_STATIONS_NAMED]]
         self._effects.failure = "\n  ".join([f"{who} {what}", *named])
+
+    def _announce(self, station: str) -> None:
+        place = self._invited.get(station, 0)
+        self._send(station, self._announcement.model_copy(update={"place": place}))
 
     def _send(self, station: str | None, message: Message) -> None:
         self._effects.send.append((station, message))

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationInfo, model_validator
+from pydantic import AfterValidator, Field, JsonValue, ValidationInfo, model_validator
 
 from airfed.federation.record import Record
 
@@ -17,25 +17,34 @@ def _in_utc(moment: datetime, info: ValidationInfo) -> datetime:
 
 Moment = Annotated[datetime, AfterValidator(_in_utc)]
 Compression = Literal["delta", "none"]
+_Rate = Annotated[float, Field(gt=0, le=1000)]
 
 
 class Job(Record):
-    """The task, model and strategy are names of installed code. docs/jobs.md explains each key."""
+    """The task, model and strategy are names of installed code. docs/jobs.md explains each key.
+
+    `options` holds the keys that belong to the task and the strategy.
+    """
 
     name: str = "custom"
     task: str = "forecast"
     model: str = "dense-2x48"
     init: str = Field(default="random", min_length=1, max_length=4096)
     strategy: str = "fedavg"
+    options: dict[str, JsonValue] = {}
     seed: int = Field(default=0, ge=0, lt=2**63)
     publish: bool = False
 
     rounds: int = Field(default=10, ge=1, le=100_000)
     patience: int = Field(default=0, ge=0, le=100_000)
+    budget_s: float = Field(default=0, ge=0, le=1e9)
     epochs: int = Field(default=1, ge=1, le=1000)
+    steps: int = Field(default=0, ge=0, le=10_000_000)
     batch_size: int = Field(default=32, ge=1, le=1_000_000)
     optimizer: Literal["adam", "sgd"] = "adam"
-    learning_rate: float = Field(default=1e-3, gt=0, le=1000)
+    momentum: float = Field(default=0, ge=0, lt=1)
+    learning_rate: _Rate = 1e-3
+    station_rates: dict[str, _Rate] = {}
     decay: float = Field(default=1, gt=0, le=1)
 
     stations: tuple[str, ...] = ()
@@ -68,6 +77,16 @@ class Job(Record):
     max_samples: int = Field(default=0, ge=0, le=1_000_000_000)
 
     @model_validator(mode="after")
+    def _check_local_work(self) -> Self:
+        if self.steps and self.epochs != 1:
+            raise ValueError("give local work in epochs or in steps, and not both")
+        if self.momentum and self.optimizer != "sgd":
+            raise ValueError("momentum needs optimizer=sgd")
+        if self.stations and (strangers := self.station_rates.keys() - set(self.stations)):
+            raise ValueError(f"station_rates names {min(strangers)!r}, which is not among stations")
+        return self
+
+    @model_validator(mode="after")
     def _check_combinations(self) -> Self:
         if self.patience and not self.validation_fraction:
             raise ValueError("patience needs validation data; set validation_fraction above 0")
@@ -92,6 +111,11 @@ class Job(Record):
     @property
     def has_test(self) -> bool:
         return bool(self.test_fraction or self.test_from)
+
+    def rate_in(self, round_number: int, station: str = "") -> float:
+        """The learning rate. However far it decays, it can be divided by."""
+        first = self.station_rates.get(station, self.learning_rate)
+        return max(first * self.decay ** (round_number - 1), 1e-30)
 
     def changed(self, **changes: object) -> Job:
         """A copy with other values, checked like any job."""

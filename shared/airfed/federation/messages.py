@@ -55,6 +55,9 @@ class Announcement(Message):
 
     kind: Literal["announcement"] = "announcement"
     job: Job
+    # Of the stations that the job names, if it names any, in order of name.
+    place: int = Field(default=0, ge=0, le=1_000_000)
+    places: int = Field(default=0, ge=0, le=1_000_000)
 
 
 class Acceptance(Message):

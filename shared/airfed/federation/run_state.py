@@ -36,6 +36,7 @@ class RunState(Record):
     carry: Tensors = {}
     best: Best | None = None
     usual_length: float | None = None
+    spent_s: float = 0
 
     strategy_state: Bundle = Bundle()
     instructions: Bundle = Bundle()

@@ -47,11 +47,11 @@ def _most_opposed(updates: list[Update], lengths: dict[str, float]) -> str | Non
     """Only if it points against the sum of all directions, which takes two others that agree."""
     moving = [update for update in updates if lengths[update.station]]
     consensus: Tensors = {}
-    for station, _, change, _ in moving:
+    for station, _, change, *_ in moving:
         consensus = tensors.add(tensors.scale(change, 1 / lengths[station]), consensus)
     agreements = (
         (tensors.dot(change, consensus) / lengths[station], station)
-        for station, _, change, _ in moving
+        for station, _, change, *_ in moving
     )
     agreement, station = min(agreements, default=(0, ""))
     return station if agreement < -_ROUNDING else None

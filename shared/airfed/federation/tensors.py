@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import numpy as np
@@ -65,6 +66,15 @@ def subtract(left: Tensors, right: Tensors) -> Tensors:
 def scale(tensors: Tensors, factor: float) -> Tensors:
     """Every value times a factor."""
     return {name: np.asarray(array * factor, array.dtype) for name, array in tensors.items()}
+
+
+def mean(parts: Sequence[Tensors], weights: Sequence[float]) -> Tensors:
+    """A weighted mean, summed in the order given."""
+    total, result = sum(weights), {name: np.zeros_like(array) for name, array in parts[0].items()}
+    for part, weight in zip(parts, weights, strict=True):
+        for name, array in part.items():
+            result[name] += array * (weight / total)
+    return result
 
 
 def dot(left: Tensors, right: Tensors) -> float:

@@ -33,7 +33,7 @@ class Model(NamedTuple):
 
 def with_torch(job: Job, weights: Tensors, inputs: Array) -> Array:
     """Run a network in this process. Services have their worker do that instead."""
-    from airfed.learning.trainer import Network
+    from airfed.learning.network import Network
 
     return Network(job).predict(weights, inputs)
 

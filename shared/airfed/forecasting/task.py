@@ -16,7 +16,7 @@ from airfed.forecasting.model import STARTER_FILE, Model, starter
 from airfed.forecasting.recipes import Recipe, pm2_5_of
 from airfed.forecasting.splits import Splits, first_hour_from
 from airfed.forecasting.windows import INPUT_HOURS
-from airfed.learning.task import Examples, Outputs, Split, Task
+from airfed.learning.task import Examples, Outputs, Split, StationTask
 from airfed.store.database import Database
 from airfed.store.station import hours
 
@@ -56,11 +56,16 @@ class Tested(NamedTuple):
     high: Array | None = None
 
 
-class ForecastTask(Task):
+class ForecastTask(StationTask):
     """Errors are squared µg/m³, and the reference is persistence."""
 
     models = DESIGNS.keys()
     starter_file = STARTER_FILE
+    requires = {}
+
+    def objection(self) -> str | None:
+        """Stations would not know a subclass's network when they forecast."""
+        return "publish=false" if self.job.publish and self.job.task != "forecast" else None
 
     @property
     def recipe(self) -> Recipe:

@@ -1,6 +1,5 @@
 """Counts what a network does with one example, whatever its layers are."""
 
-import math
 from typing import NamedTuple
 
 import torch
@@ -10,7 +9,7 @@ from airfed.federation.reports import Effort
 from airfed.federation.tensors import Array
 
 # Training goes through the network forwards once, and backwards for twice that cost.
-_FORWARD_SHARE = 1 / 3
+FORWARD_SHARE = 1 / 3
 
 
 class Cost(NamedTuple):
@@ -48,8 +47,7 @@ class Cost(NamedTuple):
         calls = uses * depth if isinstance(layer, nn.RNNBase) else 1
         return cls(calls, uses * width * depth, uses * sum(map(torch.numel, weights)))
 
-    def effort(self, trained: int, batch_size: int, epochs: int, scored: int) -> Effort:
-        """Of training on some examples and scoring others."""
-        examples = trained * epochs + scored * _FORWARD_SHARE
-        batches = math.ceil(trained / batch_size) * epochs + bool(scored) * _FORWARD_SHARE
-        return Effort(batches * self.calls, examples * self.activations, examples * self.multiplies)
+    def effort(self, trained: int, batches: int, scored: int) -> Effort:
+        """Of training on some examples, in so many batches, and of scoring others."""
+        examples, calls = trained + scored * FORWARD_SHARE, batches + bool(scored) * FORWARD_SHARE
+        return Effort(calls * self.calls, examples * self.activations, examples * self.multiplies)

@@ -13,7 +13,7 @@ from torch.optim.sgd import sgd
 Step = Callable[[list[torch.Tensor]], None]
 
 
-def _adam(parameters: list[torch.Tensor], rate: float) -> Step:
+def _adam(parameters: list[torch.Tensor], rate: float, _momentum: float) -> Step:
     means = [torch.zeros_like(parameter) for parameter in parameters]
     squares = [torch.zeros_like(parameter) for parameter in parameters]
     counts = [torch.zeros(()) for _ in parameters]
@@ -24,11 +24,15 @@ def _adam(parameters: list[torch.Tensor], rate: float) -> Step:
     )  # fmt: skip
 
 
-def _sgd(parameters: list[torch.Tensor], rate: float) -> Step:
+def _sgd(parameters: list[torch.Tensor], rate: float, momentum: float) -> Step:
+    velocities: list[torch.Tensor | None] = [None] * len(parameters)
     return lambda gradients: sgd(
-        parameters, gradients, [None] * len(parameters),
-        lr=rate, momentum=0, dampening=0, weight_decay=0, nesterov=False, maximize=False,
+        parameters, gradients, velocities,
+        lr=rate, momentum=momentum, dampening=0, weight_decay=0, nesterov=False, maximize=False,
     )  # fmt: skip
 
 
-OPTIMIZERS = {"adam": _adam, "sgd": _sgd}
+OPTIMIZERS: dict[str, Callable[[list[torch.Tensor], float, float], Step]] = {
+    "adam": _adam,
+    "sgd": _sgd,
+}

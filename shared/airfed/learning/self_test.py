@@ -11,7 +11,7 @@ from airfed.federation.job import Job
 from airfed.forecasting.designs import DESIGNS
 from airfed.forecasting.history import History
 from airfed.forecasting.windows import TARGET_HOURS
-from airfed.learning.trainer import Network
+from airfed.learning.network import Network
 
 
 def train_one_step() -> str:

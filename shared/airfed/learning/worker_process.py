@@ -9,9 +9,10 @@ from airfed.errors import AirfedError
 from airfed.federation.record import unpack
 from airfed.federation.work import Work
 from airfed.learning.footprint import peak_memory_mb
+from airfed.learning.network import Network
 from airfed.learning.requests import REQUESTS, Done, Failed, Load, Predict, Response, SelfTest
 from airfed.learning.self_test import train_one_step
-from airfed.learning.trainer import Network, Trainer
+from airfed.learning.trainer import Trainer
 
 
 def serve(pipe: Connection) -> None:

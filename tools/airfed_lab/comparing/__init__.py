@@ -150,9 +150,14 @@ def _rsd(entries: Sequence[Entry], pattern: str) -> float | None:
 def _titles(groups: Sequence[Sequence[Entry]]) -> list[str]:
     """A job's name and model, and the keys in which it differs from the others."""
     jobs = [group[0].record.job for group in groups]
-    keys = [job.model_dump(exclude=_CIRCUMSTANCES | {"model"}) for job in jobs]
-    differing = [key for key in keys[0] if any(own[key] != keys[0][key] for own in keys)]
+    keys = [
+        job.model_dump(exclude=_CIRCUMSTANCES | {"model", "options"}) | job.options for job in jobs
+    ]
+    every = dict.fromkeys(key for own in keys for key in own)
+    differing = [key for key in every if any(own.get(key) != keys[0].get(key) for own in keys)]
     return [
-        ", ".join([f"{job.name} ({job.model})", *(f"{key}={own[key]}" for key in differing)])
+        ", ".join(
+            [f"{job.name} ({job.model})", *(f"{key}={own[key]}" for key in differing if key in own)]
+        )
         for job, own in zip(jobs, keys, strict=True)
     ]

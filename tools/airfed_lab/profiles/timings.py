@@ -72,7 +72,7 @@ def of_record(record: RunRecord) -> Timings:
 def of_trace(path: Path, days: int) -> Iterator[Timings]:
     """Model N is the job baseline-N, uncompressed, on `days` of data with no gaps."""
     table = _read_trace(path)
-    from airfed.learning.trainer import Network
+    from airfed.learning.network import Network
 
     for number, rows in table.groupby("model"):
         if (name := f"baseline-{number:g}") not in built_in_jobs():
@@ -86,7 +86,7 @@ def of_trace(path: Path, days: int) -> Iterator[Timings]:
         network = Network(job)
         size = sum(array.nbytes for array in network.weights().values())
         trained, scored = _windows(job, 24 * days)
-        effort = network.cost.effort(trained, job.batch_size, job.epochs, scored)
+        effort = network.cost.effort(trained, math.ceil(trained / job.batch_size), scored)
         efforts = [effort] * len(_RANKS)
         yield Timings(name, job.model, [], efforts, size, size, times[:, :3], times[:, 3:])
 

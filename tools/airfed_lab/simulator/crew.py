@@ -31,15 +31,16 @@ class Crew(NamedTuple):
 
 
 class _Hand:
-    def __init__(self, job: Job, data: Data, shares: Shares) -> None:
-        from airfed.learning.trainer import Network, Trainer
+    def __init__(self, job: Job, data: Data, shares: Shares, in_step: bool = False) -> None:
+        from airfed.learning.network import Network
+        from airfed.learning.trainer import Trainer
 
         network = Network(job)
         self.random_weights = network.weights()
 
         @lru_cache(_TRAINERS_KEPT)
         def trainer_for(station: str) -> Trainer:
-            return Trainer(network, *(data[key] for key in shares[station]))
+            return Trainer(network, *(data[key] for key in shares[station]), in_step=in_step)
 
         self._trainer_for: Callable[[str], Trainer] = trainer_for
 
@@ -56,10 +57,10 @@ class _Hand:
 
 
 @contextmanager
-def crew_for(job: Job, data: Data, shares: Shares, cores: int) -> Iterator[Crew]:
+def crew_for(job: Job, data: Data, shares: Shares, cores: int, in_step: bool) -> Iterator[Crew]:
     """With more than one core, this process never imports torch."""
-    if cores == 1:
-        hand = _Hand(job, data, shares)
+    if cores == 1 or in_step:
+        hand = _Hand(job, data, shares, in_step)
         yield Crew(hand.submit, lambda: hand.random_weights)
         return
     with pool.processes(min(cores, len(shares)), partial(_hire, job, data, shares)) as processes:

@@ -37,6 +37,7 @@ class Setting(NamedTuple):
     cores: int = 1
     on_progress: OnProgress | None = None
     first: Tensors | None = None
+    in_step: bool = False
 
 
 class Course(NamedTuple):
@@ -69,7 +70,7 @@ def run(job: Job, data: Data, shares: Shares, setting: Setting) -> Run:
     for name, keys in shares.items():
         parts = [holding_of(task, data[key]) for key in keys]
         holdings[name] = parts[0].model_copy(update={"samples": sum(p.samples for p in parts)})
-    with crew_for(job, data, shares, setting.cores) as crew:
+    with crew_for(job, data, shares, setting.cores, setting.in_step) as crew:
         first = setting.first or pretrained(job) or crew.random_weights()
         state = RunState.begin(new_run_id(time.time()), job, first)
         return _Simulation(state, holdings, crew, setting).run()
