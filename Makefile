@@ -3,13 +3,13 @@ BIN := .venv/bin
 READY := .venv/.ready
 FLOWER := build/flower/flwr
 
-.PHONY: demo test check format bench bench-federation bench-platforms bench-pretraining bench-station bench-strategies containers arm-check starter study
+.PHONY: demo test check format bench bench-data bench-federation bench-platforms bench-pretraining bench-station bench-strategies containers arm-check starter study
 
 demo: $(READY)
 	$(BIN)/airfed demo
 
 test: $(READY)
-	$(BIN)/pytest --numprocesses=2
+	$(BIN)/pytest --numprocesses=2 --dist=worksteal
 
 check: $(READY)
 	$(BIN)/ruff check
@@ -24,6 +24,10 @@ format: $(READY)
 bench: $(READY)
 	$(BIN)/python -m benchmarks.forecast_skill
 	$(BIN)/python -m benchmarks.end_to_end
+
+bench-data: $(READY)
+	$(BIN)/python -m benchmarks.large_files
+	$(BIN)/python -m benchmarks.page_times
 
 bench-federation: $(READY) $(FLOWER)
 	$(BIN)/python -m benchmarks.against_flower

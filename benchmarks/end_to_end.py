@@ -10,9 +10,6 @@ import tempfile
 import time
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-
 from tests.support.running import airfed, airfed_json
 
 REPEATS = 3
@@ -36,23 +33,6 @@ def timed(label, command):
             f"{test['mse'] / test['persistence_mse']:.2f}",
         ]
     print("|", " | ".join(map(str, [label, f"{statistics.median(seconds):.1f}", *figures])), "|")
-
-
-def write_readings(path, rows):
-    """Random readings, one every 10 s."""
-    random = np.random.default_rng(0)
-    columns = {
-        "pm2_5": 20,
-        "pm10": 30,
-        "temperature_c": 15,
-        "humidity_pct": 60,
-        "pressure_hpa": 1000,
-    }
-    table = pd.DataFrame(
-        {name: random.normal(mean, 3, rows).round(2) for name, mean in columns.items()}
-    )
-    table.index = pd.date_range("2025-01-01", periods=rows, freq="10s", tz="UTC", name="time")
-    table.to_csv(path)
 
 
 def on_real_data(files):
@@ -86,12 +66,6 @@ def main():
     beijing = Path(os.environ.get("AIRFED_TEST_DATA", "."), "data", "beijing")
     if files := sorted(beijing.glob("*.csv")):
         on_real_data(files)
-    with tempfile.TemporaryDirectory() as scratch:
-        write_readings(large := Path(scratch, "large.csv"), 1_000_000)
-        timed(
-            "`import`, a million random rows",
-            lambda folder: airfed_json("import", large, "--db", folder / "s.db"),
-        )
     if not files:
         print("\nThe rows on real data were left out: AIRFED_TEST_DATA has no data/beijing.")
 

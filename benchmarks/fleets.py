@@ -26,8 +26,7 @@ def sites(name):
 
 def month_of(past, month):
     period = pd.Period(month, "M")
-    within = past.is_within(period.start_time.date(), period.end_time.date())
-    return replace(past, readings=past.readings[within], files=[])
+    return past.within(period.start_time.date(), period.end_time.date())
 
 
 def beijing_months(beijing):

@@ -7,7 +7,6 @@ from importlib import import_module
 from pathlib import Path
 
 from airfed.service import run_service
-from airfed.settings import StationSettings
 
 POLL_S = 0.01
 # The shared numbers: true seconds since the soak began, how wrong wall time is, and the boot.
@@ -70,7 +69,7 @@ def keep_a_ledger(folder, boot):
 
 def main(name, folder):
     service = import_module(f"airfed_{name}.service")
-    settings = getattr(service, f"{name.title()}Settings", StationSettings)
+    settings = getattr(service, f"{name.title()}Settings")
     clock = SharedClock(folder, drives=name == "acquisition")
     if name == "acquisition":
         keep_a_ledger(folder, clock.boot())

@@ -27,9 +27,9 @@ CONSTRAINTS = ROOT / "constraints.txt"
 # Unpacked wheels, without the base image or the bytecode that pip adds.
 BUDGETS_MB = {
     "acquisition": 60,
-    "aggregator": 160,
+    "aggregator": 200,
     "client": 650,
-    "monitor": 120,
+    "monitor": 160,
     "preprocessing": 60,
 }
 

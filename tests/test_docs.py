@@ -14,6 +14,7 @@ from airfed_acquisition.settings import AcquisitionSettings
 from airfed_aggregator.settings import AggregatorSettings
 from airfed_client.settings import ClientSettings
 from airfed_lab.profiles import Links, load_profile
+from airfed_monitor.settings import MonitorSettings
 from airfed_preprocessing.service import PreprocessingSettings
 from tests.support.needs import ROOT
 from tests.support.running import query
@@ -72,7 +73,13 @@ def test_every_job_key_is_documented():
 
 
 def test_the_documented_settings_are_the_real_ones():
-    kinds = (AcquisitionSettings, PreprocessingSettings, ClientSettings, AggregatorSettings)
+    kinds = (
+        AcquisitionSettings,
+        PreprocessingSettings,
+        ClientSettings,
+        MonitorSettings,
+        AggregatorSettings,
+    )
     fields = {name for kind in kinds for name in kind.model_fields}
 
     assert first_column("settings.md") == {

@@ -11,6 +11,7 @@ from airfed.federation.messages import (
     HELLO_EVERY_S,
     Cancellation,
     Census,
+    Condition,
     End,
     Fetch,
     Fetched,
@@ -29,6 +30,7 @@ from airfed.store.aggregator import Store, refusals, runs
 from airfed.validation import printable
 from airfed.wire import topics
 from airfed.wire.link import Connected, Disconnected, LinkEvent, Received, Rejected
+from airfed_aggregator.presence import Presence
 from airfed_aggregator.runner import Runner
 from airfed_aggregator.schedule import Schedule
 
@@ -47,7 +49,8 @@ class Aggregator:
         clock: Clock,
         schedule: Schedule | None = None,
     ) -> None:
-        self._store = store
+        self.store = store
+        self.presence = Presence(store, clock)
         self._send = send
         self._clock = clock
         self._schedule = schedule
@@ -65,33 +68,41 @@ class Aggregator:
         match event:
             case Connected():
                 log.info("connected to the broker")
+                self.presence.connected()
                 self._runner.resume()
             case Disconnected(cause):
                 log.error("%s; trying again", cause)
+                self.presence.disconnected(cause)
                 self._runner.pause()
             case Received(topics.JOBS, message):
                 if answer := self._answer_operator(message):
                     self._send(topics.PROGRESS, answer)
+            case Received(topic, Condition() as condition) if station := topics.sender_of(topic):
+                self.presence.heard(station, condition)
             case Received(topic, message) if station := topics.sender_of(topic):
+                self.presence.heard(station)
                 self._topics[station] = topics.opposite(topic)
                 self._heard_s = self._clock.monotonic()
                 self._from_station(station, message)
             case Rejected(topic, reason):
-                self._refuse(Refused(topics.sender_of(topic) or topics.OPERATOR, "", 0, reason))
+                if station := topics.sender_of(topic):
+                    self.presence.misheard(station, printable(reason))
+                self._refuse(Refused(station or topics.OPERATOR, "", 0, reason))
         self._runner.tick()
 
     def store_refusals(self) -> None:
         if refused := [one for some in self._refused.values() for one in some]:
-            with self._store.write() as connection:
+            with self.store.write() as connection:
                 refusals.add(connection, refused, self._clock.time())
             self._refused.clear()
 
     def look_round(self) -> None:
         """Among other things, start the scheduled run once it is due and a station is there."""
         self.store_refusals()
+        self.presence.look_round()
         is_attended = self._clock.monotonic() < self._heard_s + 2 * HELLO_EVERY_S
         if self._schedule and is_attended and self._runner.is_idle:
-            with self._store.read() as connection:
+            with self.store.read() as connection:
                 state = self._schedule.due(connection)
             if state:
                 self._runner.enqueue(state, scheduled=True)
@@ -123,7 +134,7 @@ class Aggregator:
                 pass
             case _:
                 return None
-        with self._store.read() as connection:
+        with self.store.read() as connection:
             if isinstance(request, Census):
                 return RunList(run=request.run, runs=runs.latest(connection, request.limit))
             if isinstance(request, Fetch):

@@ -9,6 +9,8 @@ from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
 from airfed.errors import InputError
+from airfed.outputs.settings import WebhookSettings
+from airfed.web.settings import Port, WebSettings
 from airfed.wire.endpoint import BrokerSettings
 
 
@@ -26,10 +28,11 @@ def _parse_url(text: str) -> URL:
     return url.set(drivername="postgresql+psycopg")
 
 
-class AggregatorSettings(BrokerSettings):
+class AggregatorSettings(BrokerSettings, WebSettings, WebhookSettings):
     """By default it keeps a SQLite file, and runs the default job daily."""
 
     database_url: Annotated[URL | None, NoDecode, PlainValidator(_parse_url)] = None
+    http_port: Port = 8081
     scheduled_job: str = "default"
     schedule_hours: float = Field(default=24, ge=0, le=100_000)
 

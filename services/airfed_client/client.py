@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from airfed.clock import Clock
 from airfed.errors import TrainingError
-from airfed.federation.messages import HELLO_EVERY_S, End, Message
+from airfed.federation.messages import HELLO_EVERY_S, End, Message, RollCall
 from airfed.federation.participant import Enrolment
 from airfed.federation.work import Outcome, Work
 from airfed.learning.footprint import peak_memory_mb
@@ -19,6 +19,7 @@ from airfed.store.database import Database
 from airfed.validation import printable
 from airfed.wire import topics
 from airfed.wire.link import Connected, Disconnected, Link, LinkEvent, Received, Rejected
+from airfed_client.condition import Teller
 from airfed_client.forecaster import Forecaster
 from airfed_client.health import Health
 from airfed_client.member import Member
@@ -69,6 +70,7 @@ class Client:
             settings.station, database, clock, self._send, self._queue_work, self._reason_to_decline
         )
         self._forecaster = Forecaster(database, worker.predict, clock)
+        self._teller = Teller(database, self._send, clock)
         self._hellos = Beat(HELLO_EVERY_S, clock, first_in_s=HELLO_EVERY_S)
         self._heartbeats = Beat(settings.idle_beat_seconds, clock, in_step=True)
         self._polls = Beat(settings.poll_seconds, clock)
@@ -93,6 +95,8 @@ class Client:
         if self._polls.is_due():
             show_life(self._settings, self._settings.poll_seconds)
             self._health.certificate_warning = self._link.expiry_warning() if self._link else None
+            if self._link:
+                self._teller.tell()
             if self._postponed and not self._reason_to_decline():
                 self._member.apply(self._member.participant.hello())
             self._start_work()
@@ -106,6 +110,7 @@ class Client:
                 log.info("connected to %s as %s", self._settings.broker_url, participant.station)
                 self._health.connected()
                 self._member.apply(participant.hello())
+                self._teller.tell(anyway=True)
             case Disconnected(cause):
                 log.error("%s; trying again", cause)
                 self._health.disconnected(cause)
@@ -116,6 +121,8 @@ class Client:
                 if isinstance(message, End):
                     self._postponed = None
                 self._member.apply(participant.receive(message))
+                if isinstance(message, RollCall):
+                    self._teller.tell(anyway=True)  # The aggregator may have been away.
                 if not participant.run:
                     self._call_off_work()
             case _Worked(work, unwanted, outcome) if not unwanted.is_set():

@@ -1,23 +1,20 @@
 """The client's settings."""
 
-import os
-import socket
-from typing import Annotated, Self
+from typing import Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from airfed.errors import InputError
 from airfed.learning.pace import Device
 from airfed.learning.worker import LOWEST_PRIORITY
-from airfed.settings import StationSettings
+from airfed.settings import NamedSettings
 from airfed.wire.endpoint import BrokerSettings
 from airfed.wire.topics import check_station_name
 
 
-class ClientSettings(StationSettings, BrokerSettings):
+class ClientSettings(NamedSettings, BrokerSettings):
     """With no broker, the station works alone."""
 
-    station_id: Annotated[str, AfterValidator(check_station_name)] | None = None
     train_below_c: float = 75
     worker_nice: int = Field(default=LOWEST_PRIORITY, ge=0, le=LOWEST_PRIORITY)
     emulated_device: Device | None = None
@@ -34,6 +31,4 @@ class ClientSettings(StationSettings, BrokerSettings):
 
     @property
     def station(self) -> str:
-        if self.identity:
-            return self.identity.name
-        return self.station_id or os.environ.get("BALENA_DEVICE_UUID") or socket.gethostname()
+        return self.identity.name if self.identity else super().station

@@ -1,7 +1,7 @@
 """`python -m airfed_monitor`."""
 
 from airfed.service import run_service
-from airfed.settings import StationSettings
 from airfed_monitor.service import serve
+from airfed_monitor.settings import MonitorSettings
 
-run_service("monitor", StationSettings, serve)
+run_service("monitor", MonitorSettings, serve)

@@ -7,6 +7,7 @@ from airfed.store.replacing import damaged_beside
 from airfed.store.room import MB
 from airfed.store.station.heartbeats import Check
 from airfed.store.station.system import SystemSample
+from airfed.web.listening import PageServer
 
 _LOW_DISK_MB = 500
 _LOW_MEMORY_MB = 100
@@ -19,6 +20,13 @@ def check_all(sample: SystemSample, database: Path) -> list[Check]:
     """One check of each thing that the monitor sees."""
     of_device = (_disk, _power, _temperature, _memory, _wifi)
     return [_database(sample, database), *(check(sample) for check in of_device)]
+
+
+def check_page(server: PageServer) -> Check:
+    """Where the page is, or why it is not."""
+    if server.trouble:
+        return Check("page", "warn", server.trouble, "free that port, or set AIRFED_HTTP_PORT")
+    return Check("page", "ok", f"at {server.address}")
 
 
 def _database(sample: SystemSample, path: Path) -> Check:

@@ -1,36 +1,59 @@
 """The monitor's loop."""
 
 import threading
+from collections.abc import Sequence
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
 from airfed.clock import DAY_S, SYSTEM_CLOCK, Clock
 from airfed.errors import DamagedError, StoreError
 from airfed.service import Beat, show_life
-from airfed.settings import StationSettings
 from airfed.store.database import Database
 from airfed.store.keeper import Keeper
 from airfed.store.station import heartbeats, system
-from airfed.store.station.heartbeats import Heartbeat, Service
+from airfed.store.station.heartbeats import Check, Heartbeat, Service
 from airfed.store.station.system import SystemSample
-from airfed_monitor.checks import check_all
+from airfed.web.listening import PageServer
+from airfed_monitor.checks import check_all, check_page
+from airfed_monitor.outputs import Outputs
 from airfed_monitor.probe import Probe
+from airfed_monitor.settings import MonitorSettings
+
+if TYPE_CHECKING:
+    from starlette.routing import BaseRoute
 
 # CPU use is meaningless over a shorter time.
 _FIRST_SAMPLE_S = 1.0
 
 
-def serve(settings: StationSettings, stop: threading.Event, clock: Clock = SYSTEM_CLOCK) -> None:
+def serve(settings: MonitorSettings, stop: threading.Event, clock: Clock = SYSTEM_CLOCK) -> None:
     """Store one sample each commit interval, and verify the database at start and daily."""
     monitor = Monitor(Probe(settings.database_path, clock), clock, settings.commit_seconds)
     first_in_s = min(_FIRST_SAMPLE_S, settings.commit_seconds)
     samples = Beat(settings.commit_seconds, clock, first_in_s, in_step=True)
-    with Keeper(settings.database_path, "station", clock) as keeper:
+
+    def routes() -> Sequence[BaseRoute]:
+        from airfed_monitor.pages import Pages
+
+        return Pages(settings, clock).routes()
+
+    def step(database: Database) -> None:
+        monitor.step(database, [check_page(server), *outputs.checks()])
+        outputs.tell(database)
+
+    with ExitStack() as stack:
+        keeper = stack.enter_context(Keeper(settings.database_path, "station", clock))
+        server = stack.enter_context(
+            PageServer(settings, routes, settings.data_dir / "monitor.url")
+        )
+        outputs = Outputs(settings, clock, stack)
         while not clock.wait(stop, samples.left_s):
             if samples.is_due():
-                keeper.attempt(monitor.step)
+                if not keeper.attempt(step):
+                    outputs.tell_of_no_database()
                 show_life(settings, settings.commit_seconds)
 
 
@@ -44,7 +67,7 @@ class Monitor:
         self._verifications = Beat(DAY_S, clock)
         self._verdict: tuple[Database, Future[None]] | None = None
 
-    def step(self, database: Database) -> None:
+    def step(self, database: Database, other_checks: Sequence[Check] = ()) -> None:
         self._verify(database)
         sample = self._probe.sample()
         with database.write() as connection:
@@ -52,7 +75,7 @@ class Monitor:
             if "monitor" in beats and beats["monitor"].is_of_this_boot:
                 sample = _after_earlier(connection, sample)
             system.add(connection, _with_services(sample, beats))
-            checks = check_all(sample, database.path)
+            checks = [*check_all(sample, database.path), *other_checks]
             heartbeats.beat(connection, "monitor", self._clock, self._period_s, checks)
 
     def _verify(self, database: Database) -> None:

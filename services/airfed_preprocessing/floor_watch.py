@@ -33,7 +33,8 @@ def check_floor(connection: Connection) -> Check:
     return Check(
         _NAME,
         "fail",
-        f"PM is suspect since {utc_text(noted.from_s)}: {noted.note}",
+        # Not the note, since this goes to the aggregator and that has a level in it.
+        f"PM is suspect since {utc_text(noted.from_s)}: it stepped up and stayed there",
         "clean or replace the sensor, then run `airfed sensor replace pm`; if the air really is "
         f"that dirty, run `airfed sensor undo {noted.id}`",
     )

@@ -3,14 +3,17 @@
 Each service reads only its own, so a mistyped broker address never stops the measuring.
 """
 
+import os
+import socket
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import Field, ValidationError
+from pydantic import AfterValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from airfed.errors import InputError
 from airfed.validation import explain
+from airfed.wire.topics import check_station_name
 
 
 class Settings(BaseSettings):
@@ -56,3 +59,13 @@ class StationSettings(Settings):
     def poll_seconds(self) -> float:
         """How often a service looks for what another has written."""
         return self.commit_seconds / 4
+
+
+class NamedSettings(StationSettings):
+    """For a service that tells others which station this is."""
+
+    station_id: Annotated[str, AfterValidator(check_station_name)] | None = None
+
+    @property
+    def station(self) -> str:
+        return self.station_id or os.environ.get("BALENA_DEVICE_UUID") or socket.gethostname()

@@ -1,5 +1,6 @@
 """Every test in this folder runs on SQLite and on PostgreSQL."""
 
+import re
 from collections import deque
 from contextlib import ExitStack
 
@@ -88,7 +89,10 @@ class Fleet:
             self.published[name] = effects.publication
         if effects.freeze:
             self._apply(
-                name, station.accept(effects.freeze, {}, Holding(samples=100, fingerprint=name))
+                name,
+                station.accept(
+                    effects.freeze, {}, Holding(samples=100, fingerprint=re.sub(r"\W", "", name))
+                ),
             )
         if work := effects.work:
             model = {key: array + 1 for key, array in work.model.items()}

@@ -16,6 +16,7 @@ from tests.support.how_to import install_package, write_package
 from tests.support.lent_torch import LENT_AT, lend_torch
 from tests.support.needs import ROOT
 from tests.support.running import airfed_json, wait_until
+from tests.support.web import fetch
 
 pytestmark = pytest.mark.containers
 
@@ -80,6 +81,8 @@ def test_a_station_and_the_server_complete_a_round(engine, station, server, clon
     server["services"]["aggregator"]["environment"]["AIRFED_BROKER_URL"] = (
         f"mqtts://{LOOPBACK}:{port}"
     )
+    pages = {"monitor": free_port(), "aggregator": free_port()}
+    server["services"]["aggregator"]["environment"]["AIRFED_HTTP_PORT"] = str(pages["aggregator"])
     del station["services"]["acquisition"]["devices"]
     # The station finds the server as a real one would: at its published port.
     station["services"]["client"]["network_mode"] = "host"
@@ -88,6 +91,7 @@ def test_a_station_and_the_server_complete_a_round(engine, station, server, clon
             "AIRFED_SENSORS": "simulated",
             "AIRFED_BACKFILL_HOURS": "400",
             "AIRFED_COMMIT_SECONDS": "1",
+            "AIRFED_HTTP_PORT": str(pages["monitor"]),
             "AIRFED_TRAIN_BELOW_C": "150",
         }
     lines = (tmp_path / "fleet" / "operator.env").read_text().splitlines()
@@ -121,6 +125,13 @@ def test_a_station_and_the_server_complete_a_round(engine, station, server, clon
             assert inside(service, "sh /opt/airfed/alive && stat -c %U /proc/1") == "airfed\n"
         assert json.loads(inside("monitor", "airfed doctor --json"))["ok"]
         assert "PM2.5" in inside("monitor", "airfed status")
+        assert inside("monitor", "airfed export readings").startswith("time,")
+        for name, words in (("monitor", b"Air now"), ("aggregator", b"boxed")):
+            address = f"http://{LOOPBACK}:{pages[name]}"
+            assert words in fetch(address).body
+            assert {
+                fetch(f"{address}/{path}").status for path in ("metrics", "static/plotly.js")
+            } == {200}
         worked_out = inside("monitor", "airfed forecast --at $(date -u -d -9hours +%FT%H:00)")
         assert "80 % range" in worked_out
         inside("monitor", "airfed sensor replace pm && airfed backup b.db && airfed restore b.db")

@@ -1,6 +1,8 @@
+import re
 import signal
 import subprocess
 import time
+from importlib.metadata import version
 from pathlib import Path
 
 import psutil
@@ -9,18 +11,40 @@ import pytest
 from airfed.clock import HOUR_S, hour_of, utc_text
 from airfed_lab.records import read_record
 from tests.support.needs import outside_data, program
-from tests.support.running import AIRFED, airfed, airfed_json, count, query, wait_until
+from tests.support.running import AIRFED, airfed_json, count, query, wait_until
 from tests.support.stations import simulated_past
+from tests.support.web import fetch
 
 VIEWS = ("readings", "hourly", "forecasts", "system", "rounds")
 
 
-def test_the_demo_shows_labelled_results_and_fills_every_view(tmp_path):
-    result = airfed("demo", "--dir", tmp_path, "--set", "rounds=8")
+def hearing_ctrl_c():
+    """Tests that a shell runs in the background would pass on its order to ignore it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    assert result.returncode == 0, result.stderr
+
+def test_the_demo_shows_labelled_results_serves_its_pages_and_fills_every_view(tmp_path):
+    command, printed = [*AIRFED, "demo", "--watch", "--dir", tmp_path, "--set=rounds=8"], ""
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, preexec_fn=hearing_ctrl_c
+    ) as demo:
+        try:
+            while not re.search("http.* ridge\n", printed):
+                printed += next(demo.stdout)
+            pages = {name: address for address, name in re.findall(r"(http\S+) +(.*)", printed)}
+            stations = fetch(f"{pages['the fleet']}api/fleet").json["stations"]
+            status = fetch(f"{pages['ridge']}api/status").json
+        finally:
+            demo.send_signal(signal.SIGINT)
+
+    assert demo.returncode == 0
     for expected in ("SIMULATED", "Persistence", "PM2.5 forecast", "dense-2x48@", str(tmp_path)):
-        assert expected in result.stdout
+        assert expected in printed
+    assert {(one["state"], one["version"], one["simulated"]) for one in stations} == {
+        ("online", version("airfed"), True)
+    }
+    assert [one["recent_rounds"]["counted"] for one in stations] == [8] * 3
+    assert (status["station"], len(status["forecast"]["pm2_5"])) == ("ridge", 4)
     databases = list(tmp_path.glob("stations/*/station.db"))
     assert len(databases) == 3
     assert all(count(path, view) for path in databases for view in VIEWS)
@@ -88,8 +112,7 @@ def test_an_interrupted_demo_leaves_no_process_behind(tmp_path, ending):
     demo = subprocess.Popen(
         [*AIRFED, "demo", "--dir", tmp_path, *endless],
         stderr=subprocess.PIPE,
-        # Tests that a shell runs in the background would pass on its order to ignore Ctrl-C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=hearing_ctrl_c,
     )
     parent = psutil.Process(demo.pid)
     size = 1 + 4 + 1  # The aggregator, the station's services, and its worker.

@@ -49,6 +49,22 @@ def test_hours_that_the_station_measured_stay_its_own(file, station):
     assert hourly(station.path) == [(50, 1), (8, 1)]
 
 
+def test_it_reports_what_it_read_converted_and_left_out(tmp_path):
+    rows = "2026-03-01T00:00Z,4,68,a\n2026-03-01T01:00Z,-999,68,b\n2026-03-01T02:00Z,-3,68,c"
+    (tmp_path / "air.csv").write_text(f"time,PM2.5,Temp °F,note\n{rows}")
+
+    result = airfed("import", tmp_path / "air.csv", "--db", tmp_path / "s.db")
+
+    assert [line.strip() for line in result.stdout.splitlines()[1:6]] == [
+        "read: PM2.5 as pm2_5, Temp °F as temperature_c",
+        "not read: note",
+        "converted: Temp °F from F to C",
+        "left out: 1 values marked -999 for missing",
+        "left out: 1 impossible values",
+    ]
+    assert "Storing" in result.stderr
+
+
 def test_four_years_of_beijing_arrive_whole(tmp_path):
     file = outside_data("data/beijing/PRSA_Data_Aotizhongxin_20130301-20170228.csv")
 

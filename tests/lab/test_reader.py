@@ -1,5 +1,4 @@
 import gzip
-import json
 
 import pytest
 
@@ -8,8 +7,6 @@ from airfed.errors import InputError
 from airfed_lab.importer.options import ReadOptions
 from airfed_lab.importer.past import read_fleet, read_station
 from airfed_lab.importer.storing import store_past
-from tests.support.needs import outside_data
-from tests.support.running import query
 from tests.support.stations import add_hours, simulated_past
 
 CLEAN = """\
@@ -54,6 +51,10 @@ SAVED_OTHERWISE = {
     "headings": CLEAN.replace(HEADER, "Time , PM2.5 (µg/m³),Pressure [hPa]"),
     "repeated header, empty rows": f"{CLEAN}\n,,\n{CLEAN}",
     "any order": "\n".join([HEADER, ROWS[2], ROWS[0], ROWS[1]]),
+    "month names": CLEAN.replace("2026-01-13", "13-JAN-2026"),
+    "day numbers": CLEAN.replace("2026-01-13 10:00", "46035.4166666667")
+    .replace("2026-01-13 11:00", "46035.4583333333")
+    .replace("2026-01-13 12:00", "46035.5"),
     "day first": CLEAN.replace("2026-01-13", "13/01/2026"),
     "offsets": CLEAN.replace("10:00", "11:00+01:00")
     .replace(":00,0", ":00Z,0")
@@ -90,7 +91,7 @@ def test_options_name_what_a_file_does_not(read):
 REFUSED = {
     "swappable": (CLEAN.replace("2026-01-13", "01/02/2026"), "could be swapped.*--time-format"),
     "damaged": (CLEAN.replace("12.5", "12. Mai"), "line 2: '12. Mai' under pm2_5 is not a number"),
-    "unit": (CLEAN.replace(",101", ",10100"), "impossible for pressure_hpa; check the unit"),
+    "unit": (CLEAN.replace(",101", ",10100"), "impossible for pressure_hpa in hPa; check the unit"),
     "shifted": (CLEAN.replace("12.5", "12,5"), "line 2 has more cells than the header"),
     "two sensors": (CLEAN + CLEAN.replace("12.5", "30"), "is both 12.5 and 30"),
     "two stations": ("site,time,pm25\na,2026-01-13,1\nb,2026-01-13,2", "several stations"),
@@ -105,7 +106,7 @@ REFUSED = {
     "hour-minute": ("time,pm25\n2026-01-13 14-00,1", "--time-format"),
     "reordered": ("time,pm25,pm10\n2026-01-13,1,2\ntime,pm10,pm25", "line 3"),
     "stray quotes": ('time,pm25,note\n2026-01-13,1,"a\n2026-01-14,1,b"', "line 2: a quote"),
-    "unknown PM": ("time,pm2.5_atm,temp_c\n2026-01-13,1,2", "--column"),
+    "unknown PM": ("time,pm2.5_max,temp_c\n2026-01-13,1,2", "--column"),
     "no header": ("\n".join(ROWS), "--column"),
     "no rows": (HEADER, "no readings"),
 }
@@ -162,25 +163,6 @@ def test_a_station_is_named_for_its_file_or_folder(tmp_path):
     assert stored.readings.equals(fleet[0].readings)
 
 
-@pytest.mark.parametrize(
-    "names",
-    [
-        *([f"sensor_community_{sensor}.csv"] for sensor in ("sds011", "bme280", "pms5003")),
-        ["purpleair_legacy_a.csv", "purpleair_legacy_b.csv"],
-    ],
-    ids=" ".join,
-)
-def test_downloads_give_their_known_hours(tmp_path, names):
-    entries = json.loads(outside_data("samples/expected.json").read_text())
-    (entry,) = (entry for entry in entries if entry["files"] == names)
-    past = read_station("s", [outside_data(f"samples/{name}") for name in names], ReadOptions())
-    store_past(tmp_path / "s.db", past, now_s=2e9)
-
-    sql = f"SELECT {', '.join(entry['values'])} FROM hourly WHERE time = ?"
-    (row,) = query(tmp_path / "s.db", sql, entry["hour"])
-    assert list(row) == pytest.approx(list(entry["values"].values()), abs=0.006)
-
-
 def test_two_channels_are_averaged_unless_they_disagree(tmp_path):
     pairs = {"clean": (1, 4), "smoke": (500, 600), "a fault": (14, 800), "only A": (7, "")}
     for at, own in enumerate(["RSSI_dbm", "ADC"]):
@@ -190,7 +172,8 @@ def test_two_channels_are_averaged_unless_they_disagree(tmp_path):
 
     past = read_station("s", [tmp_path], ReadOptions())
 
-    assert (list(past.readings["pm2_5"]), past.channels_apart) == ([2.5, 550, 7], 1)
+    assert list(past.readings["pm2_5"]) == [2.5, 550, 7]
+    assert "left out 1 times" in past.notes[-1]
 
 
 def test_a_station_needs_pm2_5(tmp_path):

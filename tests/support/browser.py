@@ -10,7 +10,7 @@ _NO_NAMES = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 
 @contextmanager
-def browser_page():
+def browser_page(expected=None):
     """Fails at the end if a page raised an error, opened a dialog, or could not load something."""
     chromium, troubles = program("chromium"), []
     with sync_playwright() as playwright:
@@ -19,4 +19,10 @@ def browser_page():
         page.on("console", lambda line: line.type == "error" and troubles.append(line.text))
         page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
         yield page
-    assert not troubles
+    assert not [trouble for trouble in troubles if not (expected and expected in trouble)]
+
+
+def fits_a_phone(page):
+    """Whether it does without scrolling sideways, once its plots have shrunk."""
+    page.set_viewport_size({"width": 360, "height": 740})
+    return page.wait_for_function("() => document.documentElement.scrollWidth <= 360")

@@ -9,6 +9,9 @@ import sys
 import time
 from contextlib import closing
 
+from typer.testing import CliRunner
+
+from airfed_cli.app import app
 from airfed_lab.broker import LOOPBACK
 
 AIRFED = [sys.executable, "-Pm", "airfed_cli"]
@@ -26,6 +29,13 @@ def airfed_json(*arguments, **variables):
     result = airfed(*arguments, "--json", **variables)
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)
+
+
+def in_process(*arguments):
+    """Spares a command the seconds of starting. Returns what it printed, or raises its error."""
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.stderr
+    return result.stdout
 
 
 def query(path, sql, *parameters):

@@ -2,14 +2,20 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, echo
 
 from airfed_cli import options
+from airfed_cli.reading import reads_data
+
+if TYPE_CHECKING:
+    from airfed_lab.importer.options import ReadOptions
 
 
+@reads_data
 def emulate(
+    reading: ReadOptions,
     data: options.Data = None,
     stations: options.Stations = None,
     job: options.JobName = "default",
@@ -19,20 +25,15 @@ def emulate(
     predictions: options.Predictions = None,
     out: options.ModelOut = None,
     record: options.RecordOut = None,
-    first_day: options.FirstDay = None,
-    last_day: options.LastDay = None,
-    timezone: options.Timezone = None,
-    time_format: options.TimeFormat = None,
-    columns: options.Columns = None,
     as_json: options.Json = False,
 ) -> None:
     """Run a job on real processes, over shaped links and at a device's pace."""
     from airfed.learning import model_file
-    from airfed_cli import job_output
-    from airfed_lab import emulator
+    from airfed_cli import bars, job_output
+    from airfed_cli.output import err
+    from airfed_lab.emulator import running
     from airfed_lab.fleet_job import local_jobs
     from airfed_lab.freezing import freeze
-    from airfed_lab.importer.options import ReadOptions
     from airfed_lab.local_fleet import fresh_folder
     from airfed_lab.profiles import load_profile
 
@@ -42,15 +43,18 @@ def emulate(
     if predictions:
         options.check_about_air(job, changes, "--predictions")
     conditions = load_profile(profile)
-    reading = ReadOptions.parse(timezone, time_format, columns or (), first_day, last_day)
     (loaded,), fleet = local_jobs(job, [changes or ()], data or (), reading, stations)
     folder = fresh_folder(folder, len(set(loaded.stations)))
     echo(f"To change a link: airfed link STATION --dir {shlex.quote(str(folder))} --cut", err=True)
+
+    def tell_of_page(address: str) -> None:
+        err.print(f"Or watch and change the links at {address}", soft_wrap=True)
+
     with (
         job_output.keeping_a_failure(fleet, record),
-        job_output.progress_bar(f"Job {loaded.name}", loaded.rounds) as show,
+        bars.progress_bar(f"Job {loaded.name}", loaded.rounds) as show,
     ):
-        made, model = emulator.emulate(loaded, fleet, conditions, folder, show)
+        made, model = running.emulate(loaded, fleet, conditions, folder, show, tell_of_page)
     if predictions:
         from airfed_lab.predictions import write_predictions
 
@@ -73,7 +77,7 @@ def link(
 ) -> None:
     """Change or cut a station's link in a running emulation."""
     from airfed_cli.output import print_json, say
-    from airfed_lab.link_orders import change_link
+    from airfed_lab.emulator.orders import change_link
 
     given = {"cut": cut, "bytes_per_s": bytes_per_s, "delay_s": delay_s, "jitter_s": jitter_s}
     changes = {key: value for key, value in given.items() if value is not None}

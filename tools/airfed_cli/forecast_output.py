@@ -5,22 +5,7 @@ from airfed.air.indices import Indices
 from airfed.clock import HOUR_S, utc_text
 from airfed.operating.outlook import SKILL_DAYS, Outlook
 from airfed.store.station.forecasts import Forecast, Skill
-from airfed_cli.output import out, print_json, say, table_of
-
-
-def as_json(forecast: Forecast) -> dict[str, object]:
-    """`time` is the start of the last input hour, as in the view."""
-    fields = forecast._asdict()
-    return {"time": utc_text(fields.pop("last_hour") * HOUR_S), **fields}
-
-
-def indices_json(indices: Indices) -> dict[str, object]:
-    """An index that cannot be had is null."""
-    return {
-        "nowcast_pm2_5": indices.nowcast_pm2_5,
-        "aqi": indices.us and indices.us._asdict(),
-        "european_aqi": indices.european and indices.european._asdict(),
-    }
+from airfed_cli.output import out, say, table_of
 
 
 def indices_text(indices: Indices) -> list[str]:
@@ -32,15 +17,6 @@ def indices_text(indices: Indices) -> list[str]:
         _index_text(indices.european) if indices.european else "unknown: it needs the last hour"
     )
     return [f"US AQI {us}", f"European {european}"]
-
-
-def outlook_as_json(outlook: Outlook) -> None:
-    """With no forecast, `no_forecast` says why."""
-    made: dict[str, object] = {"forecast": None, "no_forecast": outlook.forecast}
-    if isinstance(forecast := outlook.forecast, Forecast):
-        ahead = {"indices": list(map(indices_json, outlook.ahead))}
-        made = {"forecast": as_json(forecast) | ahead, "no_forecast": None}
-    print_json(indices_json(outlook.now) | made | {"skill": [s._asdict() for s in outlook.skill]})
 
 
 def outlook_as_text(outlook: Outlook) -> None:

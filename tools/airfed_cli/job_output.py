@@ -1,68 +1,33 @@
-"""Shows a run: its progress, its errors beside persistence, and the demo's forecasts."""
+"""Shows a run: its errors beside persistence, and the demo's forecasts."""
 
 import shlex
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import fmean
 from textwrap import indent
 from typing import TYPE_CHECKING
 
-from rich import progress
-
 from airfed.clock import HOUR_S, duration_text, utc_text
 from airfed.errors import RunError
-from airfed.federation.messages import Progress, RunEntry
+from airfed.federation.messages import RunEntry
 from airfed.federation.reports import Summary
-from airfed_cli import forecast_output
+from airfed.operating import documents
+from airfed.validation import printable
+from airfed_cli import import_output
 from airfed_cli.output import err, out, print_json, say, table_of
 
 if TYPE_CHECKING:
-    from airfed_lab.demo import DemoOutcome
+    from airfed_lab.demo import DemoOutcome, Pages
     from airfed_lab.importer.past import Past
     from airfed_lab.records import RunRecord
 
 _STATIONS_SHOWN = 20
 _NOTABLE_SHARE = 0.1
-_STAGES = {"queued": "queued", "running": "waiting for stations"}
 _VERDICTS = {
     "rejected": "the run's model did not beat both that and persistence on its recent hours",
     "waiting": "it has too few hours yet to check the run's model on",
 }
-
-
-@contextmanager
-def progress_bar(title: str, rounds: int) -> Iterator[Callable[[Progress], None]]:
-    """Yields the function that moves the bar."""
-    with _bar() as bar:
-        task = bar.add_task(title, total=rounds, note="starting")
-
-        def show(news: Progress) -> None:
-            note = _STAGES.get(news.status, "") if news.loss is None else f"loss {news.loss:.4g}"
-            bar.update(task, completed=news.round, note=note)
-
-        yield show
-        done = bar.tasks[0].completed
-        bar.update(task, total=done)  # The job may have stopped early.
-
-
-@contextmanager
-def counting_bar(title: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Yields the function that is told how many are done."""
-    with _bar() as bar:
-        task = bar.add_task(title, total=total, note="")
-        yield lambda done: bar.update(task, completed=done)
-
-
-def _bar() -> progress.Progress:
-    columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TextColumn("{task.fields[note]}"),
-        progress.TimeElapsedColumn(),
-    )
-    return progress.Progress(*columns, console=err, redirect_stdout=False)
 
 
 @contextmanager
@@ -105,6 +70,7 @@ def report_run(
     summary = record.summary
     assert summary is not None
     simulated, path = _is_simulated(fleet), _save(record, fleet, path)
+    _print_changes(fleet or ())
     if as_json:
         labels = {"mode": record.mode, "record": path} | ({"simulated": simulated} if fleet else {})
         print_json({**summary.model_dump(), **labels, **(details or {})})
@@ -115,6 +81,15 @@ def report_run(
     if path:
         say(f"Its record is {path}.")
     _print_test(summary)
+
+
+def _print_changes(fleet: Sequence[Past]) -> None:
+    """What reading did to the data. Stations that share their files count once."""
+    distinct = {id(past.files): past for past in fleet}.values()
+    changes = import_output.changes_to([report for past in distinct for report in past.files])
+    notes = dict.fromkeys(f"{past.station}: {note}" for past in distinct for note in past.notes)
+    for line in [*changes, *notes][:_STATIONS_SHOWN]:
+        err.print(f"In the data, {printable(line)}.", soft_wrap=True)
 
 
 def _print_course(record: RunRecord, summary: Summary) -> None:
@@ -195,7 +170,11 @@ def print_runs(entries: Sequence[RunEntry], as_json: bool) -> None:
 
 
 def report_demo(
-    outcome: DemoOutcome, fleet: Sequence[Past], path: Path | None, as_json: bool
+    outcome: DemoOutcome,
+    fleet: Sequence[Past],
+    path: Path | None,
+    pages: Pages | None,
+    as_json: bool,
 ) -> None:
     """The summary, then each station's forecast, then where to look."""
     details = {
@@ -203,10 +182,10 @@ def report_demo(
         "shift_weeks": outcome.shift_weeks,
         "databases": {name: station.database for name, station in outcome.stations.items()},
         "forecasts": {
-            name: one.forecast and forecast_output.as_json(one.forecast)
+            name: one.forecast and documents.of_forecast(one.forecast)
             for name, one in outcome.stations.items()
         },
-    }
+    } | ({"pages": pages._asdict()} if pages else {})
     report_run(outcome.record, fleet, path, as_json, details)
     if as_json:
         return
@@ -230,6 +209,12 @@ def report_demo(
     example = shlex.quote(str(next(iter(outcome.stations.values())).database))
     say(f"\nDatabases and logs are in {outcome.folder}. Try:")
     say(f"  sqlite3 -box {example} 'SELECT * FROM forecasts'")  # noqa: S608 - only printed
+    if pages:
+        say("\nPages:")
+        for name, address in [("the fleet", pages.fleet), *pages.stations.items()]:
+            say(f"  {address}  {name}")
+    else:
+        say("With --watch, the fleet keeps running and you can open its pages.")
 
 
 def _data_label(fleet: Sequence[Past]) -> str:

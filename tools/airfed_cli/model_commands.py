@@ -2,18 +2,24 @@
 
 import itertools
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from airfed.errors import InputError
 from airfed_cli import options
+from airfed_cli.reading import reads_data
+
+if TYPE_CHECKING:
+    from airfed_lab.importer.options import ReadOptions
 
 _MOST_STEPS = 10_000
 _CLASSES_SHOWN = 3
 
 
+@reads_data
 def drift(
+    reading: ReadOptions,
     data: options.Data = None,
     stations: options.Stations = None,
     job: options.JobName = "default",
@@ -27,32 +33,25 @@ def drift(
     ] = 40,
     seeds: Annotated[int, Option(min=1, max=100, help="Runs of FedAvg on each split.")] = 3,
     out: Annotated[Path, Option(metavar="FILE", help="Where the plots go.")] = Path("drift.html"),
-    first_day: options.FirstDay = None,
-    last_day: options.LastDay = None,
-    timezone: options.Timezone = None,
-    time_format: options.TimeFormat = None,
-    columns: options.Columns = None,
     as_json: options.Json = False,
 ) -> None:
     """Measure how stations' data pulls them apart, and whether that harms FedAvg."""
-    from airfed_cli import job_output
+    from airfed_cli import bars
     from airfed_cli.output import out as console
     from airfed_cli.output import print_json, say, table_of
     from airfed_lab.fleet_job import local_jobs
     from airfed_lab.freezing import freeze
-    from airfed_lab.importer.options import ReadOptions
 
     options.check_outputs({"--out": out}, data, job)
     if not 0 < rate <= 1000:
         raise InputError("--rate must be above 0, and at most 1000")
     counts = _counts(steps)
-    reading = ReadOptions.parse(timezone, time_format, columns or (), first_day, last_day)
     (loaded,), fleet = local_jobs(job, [changes or ()], data or (), reading, stations)
 
     from airfed_lab.drift import report, study
 
     plan, done = study.Plan(counts, rate, epochs, seeds), itertools.count(1)
-    with job_output.counting_bar("Stages", study.stages_of(plan)) as show:
+    with bars.counting_bar("Stages", study.stages_of(plan)) as show:
         found = study.study(loaded, freeze(loaded, fleet), plan, lambda: show(next(done)))
     simulated = any(past.simulated for past in fleet)
     remarks = ["The air is SIMULATED."] * simulated + report.remarks_on(found)

@@ -59,19 +59,8 @@ ModelOut = Annotated[
 RecordOut = Annotated[
     Path | None, Option(metavar="FILE", help="Write the run's record here, and not in runs/.")
 ]
-FirstDay = Annotated[
-    str | None, Option("--from", metavar="DATE", help="First day, in the data's time zone.")
-]
-LastDay = Annotated[str | None, Option("--to", metavar="DATE", help="Last day, inclusive.")]
 Timezone = Annotated[
     str | None, Option(metavar="ZONE", help="Zone of times with no offset, such as Europe/Oslo.")
-]
-TimeFormat = Annotated[
-    str | None, Option(metavar="FORMAT", help="How times are written, such as '%d/%m/%Y %H:%M'.")
-]
-Columns = Annotated[
-    list[str] | None,
-    Option("--column", metavar="QUANTITY=HEADING", help="Name a column, such as pm2_5=Dust."),
 ]
 
 Db = Annotated[

@@ -133,13 +133,13 @@ def _operator(access: Access) -> Iterator[Operator]:
 
 
 def _follow(operator: Operator, progress: Progress, record: Path | None, as_json: bool) -> None:
-    from airfed_cli import job_output
+    from airfed_cli import bars, job_output
 
     run = progress.run
     try:
         with (
             job_output.keeping_a_failure(None, record),
-            job_output.progress_bar(f"Run {run}", progress.most_rounds) as show,
+            bars.progress_bar(f"Run {run}", progress.most_rounds) as show,
         ):
             made = operator.see_through(progress, show)
     except KeyboardInterrupt:

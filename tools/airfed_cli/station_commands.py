@@ -11,13 +11,18 @@ from airfed_cli import options
 def status(database: options.Db = None, as_json: options.Json = False) -> None:
     """Show the station at a glance: its air, its forecast, its device, and what is wrong."""
     from airfed.clock import SYSTEM_CLOCK
+    from airfed.operating import documents
     from airfed.operating.status import read_status
     from airfed.store.opening import open_to_read
     from airfed_cli import station_output
+    from airfed_cli.output import print_json
 
     with open_to_read(options.database_at(database), "station") as station:
         found = read_status(station, SYSTEM_CLOCK)
-    (station_output.status_as_json if as_json else station_output.status_as_text)(found)
+    if as_json:
+        print_json(documents.of_status(found))
+    else:
+        station_output.status_as_text(found)
 
 
 def forecast(
@@ -33,14 +38,19 @@ def forecast(
 ) -> None:
     """Show the next four hours of PM2.5, their indices, and how past forecasts turned out."""
     from airfed.clock import hour_of
+    from airfed.operating import documents
     from airfed.operating.outlook import read_outlook
     from airfed.store.opening import open_to_read
     from airfed_cli import forecast_output
+    from airfed_cli.output import print_json
 
     this_hour = hour_of(options.time_s(at, timezone))
     with open_to_read(options.database_at(database), "station") as station:
         outlook = read_outlook(station, this_hour, model, is_past=at is not None)
-    (forecast_output.outlook_as_json if as_json else forecast_output.outlook_as_text)(outlook)
+    if as_json:
+        print_json(documents.of_outlook(outlook))
+    else:
+        forecast_output.outlook_as_text(outlook)
 
 
 def doctor(database: options.Db = None, as_json: options.Json = False) -> None:

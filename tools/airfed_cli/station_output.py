@@ -9,7 +9,7 @@ from airfed.operating.status import Latest, Status
 from airfed.store.station.forecasts import Forecast
 from airfed.store.station.system import SystemSample
 from airfed_cli import forecast_output
-from airfed_cli.output import print_json, say
+from airfed_cli.output import say
 
 _AIR = (
     "PM1.0 {:.0f}",
@@ -40,46 +40,10 @@ def findings_as_text(findings: Iterable[Finding]) -> None:
             say(f"  {'':<24}cure: {finding.cure}")
 
 
-def status_as_json(status: Status) -> None:
-    """Times are UTC text, as in the views."""
-    latest, forecast, system = status.latest, status.forecast, status.system
-    reason = forecast if isinstance(forecast, str) else None
-    print_json(
-        {
-            "reading": latest
-            and {
-                "time": utc_text(latest.time_s),
-                "age_s": round(latest.age_s),
-                **latest.air._asdict(),
-                "flags": [str(flag.name).lower() for flag in latest.flags],
-                "clock": latest.dating.name.lower(),
-                "source": latest.source,
-            },
-            **forecast_output.indices_json(status.indices),
-            "forecast": None if isinstance(forecast, str) else forecast_output.as_json(forecast),
-            "no_forecast": reason,
-            "system": system and _with_time_as_text(system._asdict()),
-            "services": {
-                f.service: f.state == "ok" for f in status.findings if f.name == "service"
-            },
-            "problems": [finding._asdict() for finding in status.findings if finding.is_trouble],
-            "events": [_with_time_as_text(event._asdict()) for event in status.events],
-        }
-    )
-
-
-def _with_time_as_text(row: dict[str, float]) -> dict[str, object]:
-    return {"time": utc_text(row.pop("time_s")), **row}
-
-
 def status_as_text(status: Status) -> None:
     """A heading and a line or two for each part."""
     running = [f.service for f in status.findings if (f.name, f.state) == ("service", "ok")]
-    problems = [
-        f"{f.service if f.name == 'service' else f.name}: {f.detail}"
-        for f in status.findings
-        if f.is_trouble
-    ]
+    problems = [f"{f.subject}: {f.detail}" for f in status.findings if f.is_trouble]
     parts = {
         "Air": _air(status.latest) if status.latest else ["no readings yet"],
         "Index": forecast_output.indices_text(status.indices),

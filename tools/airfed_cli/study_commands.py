@@ -1,17 +1,23 @@
 """The researcher's commands: `sweep`, `compare` and `profile`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from airfed.errors import InputError
 from airfed_cli import options
+from airfed_cli.reading import reads_data
+
+if TYPE_CHECKING:
+    from airfed_lab.importer.options import ReadOptions
 
 _RUN_HELP = "A run's id, its record's file, or a folder of records."
 
 
+@reads_data
 def sweep(
+    reading: ReadOptions,
     grid: Annotated[
         list[str] | None, Option(metavar="KEY=VALUE,VALUE", help="Values to try for a job's key.")
     ] = None,
@@ -29,28 +35,21 @@ def sweep(
     changes: options.Changes = None,
     profile: options.Profile = None,
     mode: options.Mode = "federated",
-    first_day: options.FirstDay = None,
-    last_day: options.LastDay = None,
-    timezone: options.Timezone = None,
-    time_format: options.TimeFormat = None,
-    columns: options.Columns = None,
     as_json: options.Json = False,
 ) -> None:
     """Simulate every combination of some settings, with several seeds each."""
-    from airfed_cli import job_output, study_output
+    from airfed_cli import bars, study_output
     from airfed_lab import sweep
     from airfed_lab.fleet_job import local_jobs
-    from airfed_lab.importer.options import ReadOptions
     from airfed_lab.profiles import load_profile
 
     settings, loaded = sweep.combinations(grid or (), seeds), load_profile(profile)
     variants = [[*(changes or ()), *map("=".join, one.items())] for one in settings]
-    reading = ReadOptions.parse(timezone, time_format, columns or (), first_day, last_day)
     jobs, fleet = local_jobs(job, variants, data or (), reading, stations)
     simulated = any(past.simulated for past in fleet)
     trials = sweep.trials_of(jobs, seeds, fleet, mode, loaded)
     every = [trial for own in trials for trial in own]
-    with job_output.counting_bar("Runs", len(every)) as show:
+    with bars.counting_bar("Runs", len(every)) as show:
         ran = sweep.run_trials(every, folder, scheduler, simulated, show)
     cells = [sweep.cell_of(*both, folder) for both in zip(settings, trials, strict=True)]
     study_output.print_sweep(cells, folder, ran, simulated, as_json)

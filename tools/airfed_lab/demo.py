@@ -2,7 +2,9 @@
 
 import shutil
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -21,7 +23,13 @@ from airfed.store.station.heartbeats import STATION_SERVICES
 from airfed.wire.endpoint import Access, Endpoint
 from airfed_lab.importer.past import Past
 from airfed_lab.importer.storing import store_past
-from airfed_lab.local_fleet import PATIENCE_S, fresh_folder, running_fleet, station_settings
+from airfed_lab.local_fleet import (
+    PATIENCE_S,
+    fresh_folder,
+    page_of,
+    running_fleet,
+    station_settings,
+)
 from airfed_lab.operator import Operator, submission_of
 from airfed_lab.processes import Services
 from airfed_lab.records import RunRecord
@@ -50,10 +58,51 @@ class DemoOutcome(NamedTuple):
     stations: dict[str, StationOutcome]
 
 
-def run_demo(
-    job: Job, fleet: Sequence[Past], folder: Path | None, on_progress: Callable[[Progress], None]
-) -> DemoOutcome:
-    """Load each station's past, run the job on it, and wait for the stations' forecasts."""
+class Pages(NamedTuple):
+    """Addresses."""
+
+    fleet: str
+    stations: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Demo:
+    """A fleet that is running."""
+
+    job: Job
+    folder: Path
+    databases: dict[str, Path]
+    shift_weeks: int
+    broker: Endpoint
+    services: Services
+
+    def pages(self) -> Pages:
+        folders = {name: path.parent for name, path in self.databases.items()}
+        stations = {name: page_of("monitor", own, self.services) for name, own in folders.items()}
+        return Pages(page_of("aggregator", self.folder, self.services), stations)
+
+    def train(self, on_progress: Callable[[Progress], None]) -> DemoOutcome:
+        """Run the job, and wait for the stations' forecasts."""
+        submission, services = submission_of(self.job), self.services
+        with Operator(Access(self.broker), PATIENCE_S, services.check) as operator:
+            record = operator.see_through(operator.submit(submission), on_progress, "demo")
+        published = bool(self.job.publish and record.summary and record.summary.model_round)
+        stations = {
+            n: _await_station(path, published, services) for n, path in self.databases.items()
+        }
+        return DemoOutcome(record, self.folder, self.shift_weeks, stations)
+
+    def stay(self) -> None:
+        """Until Ctrl-C, or until a service has ended, which raises."""
+        with suppress(KeyboardInterrupt):
+            while True:
+                self.services.check()
+                time.sleep(1)
+
+
+@contextmanager
+def running_demo(job: Job, fleet: Sequence[Past], folder: Path | None) -> Iterator[Demo]:
+    """Load each station's past, and start everything."""
     folder = fresh_folder(folder, len(fleet))
     this_hour = hour_of(time.time())
     end_s = (hour_of(max(past.readings.index[-1] for past in fleet)) + 1) * HOUR_S
@@ -69,12 +118,7 @@ def run_demo(
     with running_fleet(folder) as (broker, services):
         for past in fleet:
             _start_station(services, past, paths[past.station], broker, backfill_hours)
-        submission = submission_of(job)
-        with Operator(Access(broker), PATIENCE_S, services.check) as operator:
-            record = operator.see_through(operator.submit(submission), on_progress, "demo")
-        published = bool(job.publish and record.summary and record.summary.model_round)
-        stations = {name: _await_station(path, published, services) for name, path in paths.items()}
-    return DemoOutcome(record, folder, shift_s // WEEK_S, stations)
+        yield Demo(job, folder, paths, shift_s // WEEK_S, broker, services)
 
 
 def _shifted(job: Job, end_s: int, shift_s: int) -> Job:

@@ -1,7 +1,6 @@
 """Central training of first weights, for other runs to start from."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -26,10 +25,10 @@ _MOST_COPIES = 5
 
 def without_days(past: Past, first: date, last: date) -> Past:
     """Both days are left out too. They are in the data's own time zone."""
-    kept = past.readings[~past.is_within(first, last)]
-    if kept.empty:
+    kept = past.within(first, last, inverted=True)
+    if kept.readings.empty:
         raise InputError(f"--leave-out leaves {past.station} no readings")
-    return replace(past, readings=kept)
+    return kept
 
 
 def pretrain(

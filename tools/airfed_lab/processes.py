@@ -35,7 +35,7 @@ class Services:
     def start(self, service: str, data_dir: Path, settings: Mapping[str, object]) -> Path:
         """Start a service with only these settings. Returns its log, which keys `children`."""
         environment = {k: v for k, v in os.environ.items() if not k.upper().startswith("AIRFED_")}
-        chosen = {**settings, "data_dir": data_dir, "stop_with_stdin": True}
+        chosen = {"http_port": 0, **settings, "data_dir": data_dir, "stop_with_stdin": True}
         environment |= {f"AIRFED_{key.upper()}": str(value) for key, value in chosen.items()}
         data_dir.mkdir(parents=True, exist_ok=True)
         log = data_dir / f"{service}.log"

@@ -1,6 +1,5 @@
 """The record that every run leaves, whatever it ran on."""
 
-import csv
 import json
 import os
 from collections.abc import Iterable, Sequence
@@ -10,6 +9,7 @@ from typing import Literal
 
 from pydantic import ValidationError
 
+from airfed import tables
 from airfed.errors import InputError, RunError
 from airfed.federation.job import Job
 from airfed.federation.provenance import Provenance
@@ -139,13 +139,7 @@ def write_parts(path: Path, records: Iterable[RunRecord]) -> None:
     )
 
 
-def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
+def write_csv(path: Path, header: Sequence[str], rows: tables.Rows) -> None:
+    """In UTF-8."""
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(header)
-        writer.writerows(map(_as_text, row) for row in rows)
-
-
-def _as_text(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
+        tables.write_csv(file, header, rows)

@@ -44,7 +44,7 @@ class Shaper:
         self._random = random.Random(seed)
         self._up, self._down = _Direction(), _Direction()
         self._relays: set[asyncio.Task[None]] = set()
-        self._is_cut = False
+        self.is_cut = False
         self._ready = threading.Event()
         self._thread = threading.Thread(target=lambda: asyncio.run(self._serve()), daemon=True)
 
@@ -66,17 +66,21 @@ class Shaper:
     def bytes_down(self) -> int:
         return self._down.delivered
 
+    @property
+    def is_connected(self) -> bool:
+        return bool(self._relays) and not self.is_cut
+
     def cut(self, *, silently: bool = False) -> None:
         """Let nothing through. Connections break, or if `silently` just hear no more."""
-        self._is_cut = True
+        self.is_cut = True
         if not silently:
             asyncio.run_coroutine_threadsafe(self._hang_up(), self._loop).result()
 
     def mend(self) -> None:
         """Take new connections. Those from before the cut have lost bytes, and so break."""
-        if self._is_cut:
+        if self.is_cut:
             self.cut()
-        self._is_cut = False
+        self.is_cut = False
 
     async def _serve(self) -> None:
         self._loop, self._closed = asyncio.get_running_loop(), asyncio.Event()
@@ -100,7 +104,7 @@ class Shaper:
         relay.add_done_callback(lambda _: writer.close())
 
     async def _relay(self, from_node: asyncio.StreamReader, to_node: asyncio.StreamWriter) -> None:
-        if self._is_cut:
+        if self.is_cut:
             return
         with suppress(OSError):
             from_server, to_server = await asyncio.open_connection(LOOPBACK, self._server_port)
@@ -122,7 +126,7 @@ class Shaper:
                 while True:
                     arrival_s, data = await under_way.get()
                     await self._sleep_until(arrival_s)
-                    if self._is_cut:
+                    if self.is_cut:
                         continue
                     if not data:
                         break

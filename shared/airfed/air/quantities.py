@@ -44,9 +44,14 @@ class Flag(IntFlag):
     WEATHER_IMPOSSIBLE = 16
     WEATHER_FROZEN = 32
     WEATHER_JUMP = 64
+    # By the sensor log of the station that it was exported from.
+    PM_EXCLUDED = 128
+    WEATHER_EXCLUDED = 256
 
 
-PM_FLAGS = Flag.PM_WARM_UP | Flag.PM_IMPOSSIBLE | Flag.PM_FROZEN | Flag.PM_BLOCKED
+PM_FLAGS = (
+    Flag.PM_WARM_UP | Flag.PM_IMPOSSIBLE | Flag.PM_FROZEN | Flag.PM_BLOCKED | Flag.PM_EXCLUDED
+)
 WEATHER_FLAGS = ~PM_FLAGS
 
 

@@ -21,7 +21,10 @@ RunStatus = Literal["queued", "running", "finished", "failed", "cancelled"]
 
 HELLO_EVERY_S = 30
 RUN_PATTERN = r"^[A-Za-z0-9_.-]{0,64}$"
+MOST_TROUBLES = 32
 _MAX_DETAIL = 1000
+
+_Words = Annotated[str, AfterValidator(printable)]
 
 
 class Message(Record):
@@ -42,6 +45,23 @@ class Hello(Message):
     working: bool = False
     busy: bool = False
     publication: str = ""
+
+
+class Trouble(Record):
+    """One of a station's own checks that is not well."""
+
+    name: Annotated[_Words, Field(max_length=64)]
+    state: Literal["warn", "fail"]
+    detail: _Words
+
+
+class Condition(Message):
+    """A station's release and its health. It has no part in any run."""
+
+    kind: Literal["condition"] = "condition"
+    version: Annotated[_Words, Field(max_length=64)]
+    simulated: bool = False
+    troubles: list[Trouble] = Field(default=[], max_length=MOST_TROUBLES)
 
 
 class RollCall(Message):
@@ -77,7 +97,7 @@ class Refusal(Message):
     """A station will not take part, or can no longer. If only `for_now`, it is invited again."""
 
     kind: Literal["refusal"] = "refusal"
-    reason: Annotated[str, AfterValidator(printable)]
+    reason: _Words
     for_now: bool = False
 
 
@@ -234,6 +254,7 @@ class Progress(Message):
 _ANY: TypeAdapter[Message] = TypeAdapter(
     Annotated[
         Hello
+        | Condition
         | RollCall
         | Announcement
         | Acceptance

@@ -28,6 +28,19 @@ class Finding(NamedTuple):
     cure: str = ""
 
     @property
+    def subject(self) -> str:
+        return self.service if self.name == "service" else self.name
+
+    @property
+    def last_known(self) -> str:
+        """The state, or the one that it had before it went stale."""
+        return (
+            self.detail.removeprefix("was ").partition(":")[0]
+            if self.state == "stale"
+            else self.state
+        )
+
+    @property
     def is_trouble(self) -> bool:
         return self.state in ("warn", "fail")
 

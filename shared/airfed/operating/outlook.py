@@ -3,10 +3,12 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from sqlalchemy import Connection
+
 from airfed.air.indices import Indices, indices_ahead, indices_of
 from airfed.errors import NoForecastError
 from airfed.forecasting.freshness import fresh, hour_to_forecast_from
-from airfed.operating.status import recent_air
+from airfed.operating.status import Status, recent_air
 from airfed.store.database import Database
 from airfed.store.station import forecasts, hours
 from airfed.store.station.forecasts import Forecast, Skill
@@ -29,7 +31,7 @@ def read_outlook(
     """The forecast that the client has published, or else the one that it would. Writes nothing."""
     with station.read() as connection:
         now = indices_of(recent_air(connection, this_hour - 1))
-        skill = forecasts.skill(connection, this_hour - 24 * SKILL_DAYS, this_hour)
+        skill = _skill(connection, this_hour)
         try:
             if is_past:
                 last_hour = fresh(hours.latest_measured(connection, this_hour), this_hour)
@@ -41,6 +43,19 @@ def read_outlook(
     if model_path or not made or made.last_hour != last_hour:
         made = _worked_out(station, last_hour, model_path)
     return Outlook(now, made, indices_ahead(air, made.pm2_5), skill)
+
+
+def outlook_as_published(station: Database, status: Status, this_hour: int) -> Outlook:
+    """Only what the client has stored, so that no model need be loaded."""
+    made, ahead = status.forecast, []
+    with station.read() as connection:
+        if isinstance(made, Forecast):
+            ahead = indices_ahead(recent_air(connection, made.last_hour), made.pm2_5)
+        return Outlook(status.indices, made, ahead, _skill(connection, this_hour))
+
+
+def _skill(connection: Connection, this_hour: int) -> list[Skill]:
+    return forecasts.skill(connection, this_hour - 24 * SKILL_DAYS, this_hour)
 
 
 def _worked_out(station: Database, last_hour: int, model_path: Path | None) -> Forecast:

@@ -16,7 +16,7 @@ from airfed.store.database import Database
 from airfed.store.station import events, forecasts, heartbeats, hours, readings, sensor_log, system
 from airfed.store.station.events import Event
 from airfed.store.station.forecasts import Forecast
-from airfed.store.station.series import Source
+from airfed.store.station.series import MADE_UP, Source
 from airfed.store.station.system import SystemSample
 
 _EVENTS_SHOWN = 5
@@ -31,6 +31,10 @@ class Latest(NamedTuple):
     flags: Flag
     dating: Dating
     source: Source
+
+    @property
+    def is_made_up(self) -> bool:
+        return self.source in MADE_UP
 
 
 class Status(NamedTuple):
@@ -61,8 +65,7 @@ def read_status(database: Database, clock: Clock) -> Status:
 def recent_air(connection: Connection, last_hour: int) -> list[Air]:
     """As many hours as the indices need, newest first."""
     wanted = range(last_hour, last_hour - epa.NOWCAST_HOURS, -1)
-    rows = {row[0]: Air(*row[1:]) for row in hours.load(connection, wanted[-1], last_hour + 1)}
-    return [rows.get(hour, Air()) for hour in wanted]
+    return list(hours.air_by_hour(connection, wanted).values())
 
 
 def _forecast(connection: Connection, this_hour: int) -> Forecast | str:

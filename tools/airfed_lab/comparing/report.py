@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from airfed.web.plots import COLOURS, DASHES, Plot, plot
 from airfed_lab.comparing import PATTERNS, Entry, Group
 from airfed_lab.comparing.table import NOTE, rows_of
-from airfed_lab.pages import COLOURS, DASHES, Plot, plot, write_page
+from airfed_lab.pages import write_page
 
 
 def write_report(path: Path, groups: Sequence[Group]) -> None:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean, stdev
 
+from airfed.web.plots import COLOURS, DASHES, Plot, plot
 from airfed_lab.drift.study import Finding, Study
-from airfed_lab.pages import COLOURS, DASHES, Plot, plot, write_page
+from airfed_lab.pages import write_page
 
 
 def rows_of(study: Study) -> list[list[str]]:
@@ -49,8 +50,9 @@ def write_report(path: Path, study: Study, remarks: Sequence[str]) -> None:
         if (errors := list(map(fmean, zip(*own.errors, strict=True))))
     ]
     log = {"type": "log", "exponentformat": "e"}
+    steps = log | {"tickvals": [int(row[0]) for row in shown]}
     plots = [
-        plot("Drift by local steps", lines, xaxis=log, yaxis=log, showlegend=True),
+        plot("Drift by local steps", lines, xaxis=steps, yaxis=log, showlegend=True),
         plot(f"FedAvg's {study.scored_on} error by round", curves, showlegend=True),
     ]
     write_page(path, "drift.html", rows=[headings, *rows], plots=plots, note=" ".join(remarks))

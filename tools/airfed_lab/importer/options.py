@@ -9,19 +9,22 @@ from airfed.air.quantities import QUANTITIES
 from airfed.errors import InputError
 from airfed.validation import suggest
 from airfed.zones import zone_named
+from airfed_lab.importer.units import KINDS, UNITS, Unit, unit_named
 
-TIME = "time"
+DATE, TIME = "date", "time"
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """`columns` maps a quantity, or "time", to a heading. Both dates are inclusive."""
+    """`columns` maps a quantity, "date" or "time" to a heading. Both days are inclusive."""
 
     zone: ZoneInfo | None = None
     time_format: str | None = None
     columns: dict[str, str] = field(default_factory=dict)
     first_day: date | None = None
     last_day: date | None = None
+    units: dict[str, Unit] = field(default_factory=dict)
+    station: str | None = None
 
     @classmethod
     def parse(
@@ -31,6 +34,8 @@ class ReadOptions:
         columns: Sequence[str] = (),
         first_day: str | None = None,
         last_day: str | None = None,
+        units: Sequence[str] = (),
+        station: str | None = None,
     ) -> ReadOptions:
         """Check the options as typed on a command line."""
         first, last = _day("--from", first_day), _day("--to", last_day)
@@ -38,7 +43,8 @@ class ReadOptions:
             raise InputError(f"--from {first} comes after --to {last}")
         if time_format and "%H" in time_format and "%p" in time_format:
             raise InputError("--time-format: with %p, write the hour as %I; %H would ignore PM")
-        return cls(zone_named(timezone), time_format, dict(map(_column, columns)), first, last)
+        headings, kinds = dict(map(_column, columns)), dict(map(_unit, units))
+        return cls(zone_named(timezone), time_format, headings, first, last, kinds, station)
 
 
 def span_of_days(option: str, text: str) -> tuple[date, date]:
@@ -58,10 +64,19 @@ def _day(option: str, text: str | None) -> date | None:
 
 
 def _column(text: str) -> tuple[str, str]:
-    quantity, _, heading = text.partition("=")
-    if not heading:
+    quantity, has_heading, heading = text.partition("=")
+    if not (heading or (has_heading and quantity in QUANTITIES)):
         raise InputError(f"--column {text}: write it as QUANTITY=HEADING, such as pm2_5=Dust")
-    if quantity not in (TIME, *QUANTITIES):
-        hint = suggest(quantity, (TIME, *QUANTITIES))
+    if quantity not in (known := (DATE, TIME, *QUANTITIES)):
+        hint = suggest(quantity, known)
         raise InputError(f"--column {text}: there is no quantity {quantity!r}; {hint}")
     return quantity, heading
+
+
+def _unit(text: str) -> tuple[str, Unit]:
+    kind, _, name = text.partition("=")
+    if (kind := KINDS.get(kind, kind.strip().lower())) not in UNITS:
+        raise InputError(f"--unit {text}: write it like temperature=F; {suggest(kind, UNITS)}")
+    if (unit := unit_named(kind, name)) is None:
+        raise InputError(f"--unit {text}: choose from {', '.join(u.name for u in UNITS[kind])}")
+    return kind, unit

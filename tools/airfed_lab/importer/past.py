@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from airfed.air.quantities import QUANTITIES
 from airfed.air.simulated import SimulatedAir
@@ -16,12 +15,12 @@ from airfed.errors import InputError
 from airfed.store.opening import open_to_read
 from airfed.store.station import hours
 from airfed.wire.topics import check_station_name, station_name_from
-from airfed_lab.importer.merging import average_channels, merge
+from airfed_lab.importer.exported import good_values, with_others
+from airfed_lab.importer.files import OnProgress, files_in, no_progress, read_files
+from airfed_lab.importer.merging import merge
 from airfed_lab.importer.options import ReadOptions
-from airfed_lab.importer.reader import Table, read_file
-from airfed_lab.importer.sources import plain
+from airfed_lab.importer.reader import Report
 
-_TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".gz")
 _SIMULATED_STATIONS = ("harbour", "meadow", "ridge")
 # Fixed, so that a run on simulated air gives the same model on any day.
 _SIMULATED_FROM_S = int(datetime(2026, 1, 5, tzinfo=UTC).timestamp())
@@ -30,20 +29,31 @@ _SIMULATED_HOURS = 8 * 7 * 24
 
 @dataclass(frozen=True)
 class Past:
-    """`readings` is laid out as in a `Table`. `files` says what each file gave."""
+    """`readings` has the six quantities as columns, and sorted, distinct Unix seconds as index.
+
+    If any came from an export, `exported` has whole rows behind them all. `files` says what each
+    file gave, and `notes` what else was left out.
+    """
 
     station: str
     readings: pd.DataFrame
     simulated: bool = False
     zone: tzinfo | None = None
-    files: list[Table] = field(default_factory=list)
-    channels_apart: int = 0
+    exported: pd.DataFrame | None = None
+    files: list[Report] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
-    def is_within(self, first: date | None, last: date | None) -> NDArray[np.bool_]:
-        """Whether each reading lies from one day through another, in the data's time zone."""
+    def within(self, first: date | None, last: date | None, *, inverted: bool = False) -> Past:
+        """What lies from one day through another, in the data's time zone; or all else."""
         first_s = self._midnight_s(first) if first else -np.inf
         until_s = self._midnight_s(last + timedelta(days=1)) if last and last < date.max else np.inf
-        return (first_s <= self.readings.index) & (self.readings.index < until_s)
+
+        def part_of(table: pd.DataFrame) -> pd.DataFrame:
+            is_kept = ((first_s <= table.index) & (table.index < until_s)) != inverted
+            return table if is_kept.all() else table[is_kept]
+
+        exported = None if self.exported is None else part_of(self.exported)
+        return replace(self, readings=part_of(self.readings), exported=exported)
 
     def _midnight_s(self, day: date) -> float:
         return datetime.combine(day, datetime.min.time(), self.zone or UTC).timestamp()
@@ -69,34 +79,31 @@ def read_fleet(paths: Sequence[Path], options: ReadOptions) -> list[Past]:
     return fleet
 
 
-def read_station(station: str, paths: Sequence[Path], options: ReadOptions) -> Past:
+def read_station(
+    station: str, paths: Sequence[Path], options: ReadOptions, on_progress: OnProgress = no_progress
+) -> Past:
     """All that some files, folders and databases hold, as one station's past."""
     paths = [path / "station.db" if (path / "station.db").is_file() else path for path in paths]
     databases = [_read_database(path) for path in paths if _is_database(path)]
-    texts = [file for path in paths if not _is_database(path) for file in _files_of(path)]
-    files = [read_file(path, options) for path in texts]
-    for quantity, heading in options.columns.items():
-        found = {plain(table.columns.get(quantity, "")) for table in files}
-        if files and quantity in QUANTITIES and plain(heading) not in found:
-            raise InputError(f"--column {quantity}={heading}: {texts[0]} has no such column")
-    tables, channels_apart = _with_channels_joined(files)
+    texts = [file for path in paths if not _is_database(path) for file in files_in(path)]
+    read = read_files(texts, options, on_progress)
+    tables, exported = read.tables + [past.readings for past in databases], read.exported
+    readings = merge(tables if exported is None else [*tables, good_values(exported)])
+    readings = readings.reindex(columns=QUANTITIES)
+    if exported is not None and tables:
+        exported = with_others(exported, readings)
     past = Past(
         station,
-        merge(tables + [past.readings for past in databases]),
-        simulated=any(past.simulated for past in databases),
-        zone=options.zone or next((table.zone for table in files), None),
-        files=files,
-        channels_apart=channels_apart,
+        readings,
+        simulated=read.simulated or any(past.simulated for past in databases),
+        zone=options.zone or next((report.zone for report in read.reports), None),
+        exported=exported,
+        files=read.reports,
+        notes=read.notes,
     )
+    if past.readings.empty:
+        raise InputError(f"{station} has no good value")
     return _within_days(past, options)
-
-
-def _with_channels_joined(files: Sequence[Table]) -> tuple[list[pd.DataFrame], int]:
-    a, b, others = ([f.readings for f in files if f.channel == c] for c in ("A", "B", None))
-    if not (a and b):
-        return a + b + others, 0
-    both, apart = average_channels(merge(a), merge(b))
-    return [both, *others], apart
 
 
 def common_zone(fleet: Sequence[Past]) -> tzinfo:
@@ -116,19 +123,6 @@ def _name_of(path: Path) -> str:
     else:
         name = whole.name if whole.is_dir() else Path(whole.name.removesuffix(".gz")).stem
     return check_station_name(station_name_from(name))
-
-
-def _files_of(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    files = [
-        file
-        for file in sorted(path.iterdir())
-        if file.suffix.lower() in _TEXT_SUFFIXES and not file.name.startswith((".", "~"))
-    ]
-    if not files:
-        raise InputError(f"the folder {path} holds no {', '.join(_TEXT_SUFFIXES)} file")
-    return files
 
 
 def _read_database(path: Path) -> Past:
@@ -151,10 +145,10 @@ def _simulate(station: str, options: ReadOptions) -> Past:
 
 
 def _within_days(past: Past, options: ReadOptions) -> Past:
-    readings = past.readings[past.is_within(options.first_day, options.last_day)]
-    if readings.empty:
+    chosen = past.within(options.first_day, options.last_day)
+    if chosen.readings.empty:
         first, last = (utc_text(past.readings.index[at])[:10] for at in (0, -1))
         raise InputError(
             f"{past.station} has no readings between --from and --to; it covers {first} to {last}"
         )
-    return replace(past, readings=readings)
+    return chosen

@@ -1,8 +1,11 @@
 """Puts a station's past into its database."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 from sqlalchemy import Connection
 
@@ -12,11 +15,12 @@ from airfed.errors import InputError
 from airfed.forecasting.preprocess import preprocess
 from airfed.store.opening import open_database
 from airfed.store.station import hours, readings
-from airfed.store.station.series import Series, Source
+from airfed.store.station.series import SOURCES, Series, Source
+from airfed_lab.importer.files import OnProgress, no_progress
 from airfed_lab.importer.merging import merge
 from airfed_lab.importer.past import Past
 
-_ROWS_PER_INSERT = 50_000
+_ROWS_PER_INSERT = 25_000
 
 
 class Stored(NamedTuple):
@@ -27,24 +31,54 @@ class Stored(NamedTuple):
     in_own_hours: int
 
 
-def store_past(path: Path, past: Past, now_s: float, shift_s: int = 0) -> Stored:
+def store_past(
+    path: Path, past: Past, now_s: float, shift_s: int = 0, on_progress: OnProgress = no_progress
+) -> Stored:
     """Add all of the readings or none, and bring the finished hours up to date."""
-    table = past.readings.set_axis(past.readings.index + shift_s)
-    source: Source = "simulated" if past.simulated else "import"
+    seen = added = outside = 0
+    total = max(len(past.readings), 0 if past.exported is None else len(past.exported))
     with open_database(path, "station") as database:
         with database.write() as connection:
-            first, last = hour_of(table.index[0]), hour_of(table.index[-1])
-            own_hours = readings.hours_held(connection, ["i2c"], first, last + 1)
-            thinned = hours.load_raw(connection, first, last + 1, thinned=True)
-            own_hours |= {one.hour for one in thinned}
-            outside = table[~(table.index // HOUR_S).isin(own_hours)]
-            new = _not_yet_stored(connection, outside, source, path)
-            for start in range(0, len(new), _ROWS_PER_INSERT):
+            made_up_hours = hours.simulated(connection)
+            for source, piece in _pieces(past):
+                piece = piece.set_axis(piece.index + shift_s)
+                own = _own_hours(connection, piece)
+                own |= made_up_hours if source == "import" else set()
+                new = piece[~(piece.index // HOUR_S).isin(own)]
+                seen, outside = seen + len(piece), outside + len(new)
+                new = _not_yet_stored(connection, new, source, path).dropna(axis=1, how="all")
                 # SQLite stores NaN as NULL.
-                rows = new.iloc[start : start + _ROWS_PER_INSERT].itertuples(name=None)
-                readings.add(connection, Series(source), list(rows))
+                rows = zip(new.index.tolist(), *(new[name].tolist() for name in new), strict=True)
+                readings.add(connection, Series(source), list(rows), ("clock_s", *new.columns))
+                added += len(new)
+                on_progress("Storing", min(seen / total, 1))
+        on_progress("Summarising", 0)
         preprocess(database, hour_of(now_s))
-    return Stored(len(new), len(outside) - len(new), len(table) - len(outside))
+        on_progress("Summarising", 1)
+    return Stored(added, outside - added, seen - outside)
+
+
+def _pieces(past: Past) -> Iterator[tuple[Source, pd.DataFrame]]:
+    if (exported := past.exported) is None:
+        usual: Source = "simulated" if past.simulated else "import"
+        yield from ((usual, piece) for piece in _cut(past.readings))
+        return
+    for piece in _cut(exported):
+        for source in SOURCES:
+            if len(own := piece[piece["source"] == source]):
+                yield source, own.drop(columns="source")
+
+
+def _cut(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Rows of the same second stay together."""
+    starts = np.unique(table.index.searchsorted(table.index[::_ROWS_PER_INSERT])).tolist()
+    return (table.iloc[start:end] for start, end in pairwise([*starts, len(table)]))
+
+
+def _own_hours(connection: Connection, table: pd.DataFrame) -> set[int]:
+    first, until = hour_of(table.index[0]), hour_of(table.index[-1]) + 1
+    thinned = hours.load_raw(connection, first, until, thinned=True)
+    return readings.hours_held(connection, ["i2c"], first, until) | {one.hour for one in thinned}
 
 
 def _not_yet_stored(
@@ -56,9 +90,12 @@ def _not_yet_stored(
     if not rows:
         return table
     stored = pd.DataFrame(rows, columns=["time_s", *QUANTITIES], dtype=float)
-    stored = merge([stored.astype({"time_s": int}).set_index("time_s")])
+    stored = stored.astype({"time_s": int}).groupby("time_s").mean()
     try:
-        merge([stored, table])
+        merge([stored, table[list(QUANTITIES)].groupby(level=0).mean()])
     except InputError as error:
         raise InputError(f"{path} holds other values already: {error}") from None
-    return table.mask(stored.reindex(table.index).notna()).dropna(how="all")
+    held = stored.reindex(table.index).notna().to_numpy()
+    lacking = table[list(QUANTITIES)].mask(held)
+    is_new = ~table.index.isin(stored.index) | lacking.notna().any(axis=1).to_numpy()
+    return table.assign(**{name: lacking[name].to_numpy() for name in QUANTITIES})[is_new]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
 
 from airfed.clock import utc_text
 from airfed.federation import tensors
@@ -127,11 +127,21 @@ def progress(connection: Connection, run: str) -> Progress:
     return progress.after(last) if (last := rounds.latest(connection, run)) else progress
 
 
-def latest(connection: Connection, limit: int) -> list[RunEntry]:
+def entry_of(connection: Connection, run: str | None = None) -> RunEntry | None:
+    """With no `run`, of the last that has begun."""
+    which = runs.c.run == run if run else runs.c.status != "queued"
+    if not run and connection.scalar(select(runs.c.id).filter_by(status="running")):
+        which = runs.c.status == "running"  # A later one may have been cancelled.
+    return next(iter(latest(connection, 1, which)), None)
+
+
+def latest(connection: Connection, limit: int, *which: ColumnElement[bool]) -> list[RunEntry]:
     """The latest runs, newest first."""
     done = select(func.count()).where(schema.rounds.c.run == runs.c.run).scalar_subquery()
     columns = runs.c["run", "time", "job", "status", "scheduled", "published", "reason"]
-    query = select(*columns, done.label("rounds")).order_by(_NEWEST_FIRST).limit(limit)
+    query = (
+        select(*columns, done.label("rounds")).where(*which).order_by(_NEWEST_FIRST).limit(limit)
+    )
     return [
         RunEntry(**dict(row, job=Job.model_validate_json(row["job"]).name))
         for row in connection.execute(query).mappings()

@@ -90,3 +90,15 @@ refusals = Table(
     Column("round", Integer, nullable=False),
     Column("reason", Text, nullable=False),
 )
+
+# `time` is when a station was last heard, to within five minutes.
+stations = Table(
+    "stations",
+    metadata,
+    Column("station", Text, primary_key=True),
+    Column("time", Text, nullable=False),
+    Column("online_since", Text),
+    Column("version", Text),
+    Column("simulated", Boolean, nullable=False),
+    Column("alerts", Text, nullable=False),
+)

@@ -34,6 +34,19 @@ class Skill(NamedTuple):
     coverage: float
 
 
+class Outcome(NamedTuple):
+    """What was said of an hour, `horizon` hours ahead, and what was then measured."""
+
+    hour: int
+    horizon: int
+    pm2_5: float
+    pm2_5_low: float
+    pm2_5_high: float
+    persistence: float
+    measured: float | None
+
+
+_LONGEST_HORIZON = 4
 _BY_HORIZON = ("pm2_5", "low", "high")
 
 
@@ -56,6 +69,17 @@ def latest(connection: Connection, before_hour: int) -> Forecast | None:
     if not (rows := connection.execute(query.order_by(forecast.c.horizon)).mappings().all()):
         return None
     return Forecast(**{**rows[0], **{name: [row[name] for row in rows] for name in _BY_HORIZON}})
+
+
+def for_hours(connection: Connection, wanted: range) -> list[Outcome]:
+    """Every forecast for some hours, in their order."""
+    made, target = forecast.c, forecast.c.last_hour + forecast.c.horizon
+    query = select(target, *made["horizon", "pm2_5", "low", "high", "persistence"], hour.c.pm2_5)
+    query = query.select_from(forecast.outerjoin(hour, hour.c.hour == target)).where(
+        made.last_hour.between(wanted.start - _LONGEST_HORIZON, wanted.stop),
+        target.between(wanted.start, wanted.stop - 1),
+    )
+    return sorted(map(Outcome._make, connection.execute(query)))
 
 
 def skill(connection: Connection, first: int, until: int) -> list[Skill]:

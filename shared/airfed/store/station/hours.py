@@ -125,6 +125,14 @@ def load(
     return [tuple(row) for row in connection.execute(query.order_by(hour.c.hour))]
 
 
-def simulated(connection: Connection) -> set[int]:
+def air_by_hour(connection: Connection, wanted: range) -> dict[int, Air]:
+    """Every one of some hours, in their order, measured or not."""
+    found = {row[0]: Air(*row[1:]) for row in load(connection, min(wanted), max(wanted) + 1)}
+    return {number: found.get(number, Air()) for number in wanted}
+
+
+def simulated(connection: Connection, first: int = 0) -> set[int]:
     """The hours that rest on readings which no real sensor made at that time."""
-    return set(connection.scalars(select(hour.c.hour).where(hour.c.simulated)))
+    return set(
+        connection.scalars(select(hour.c.hour).where(hour.c.simulated, hour.c.hour >= first))
+    )

@@ -6,8 +6,9 @@ from airfed.air.quantities import PM_FLAGS, PM_QUANTITIES, QUANTITIES, WEATHER_F
 from airfed.clock import HOUR_S, hour_of
 from airfed.store.station.hours import RawHour
 from airfed.store.station.schema import time_text
+from airfed.store.station.series import MADE_UP
 
-_IS_MADE_UP = "source IN ('simulated', 'replay')"
+_IS_MADE_UP = f"source IN {MADE_UP}"
 
 
 def _of_each(function: str) -> str:

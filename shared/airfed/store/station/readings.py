@@ -18,26 +18,31 @@ _IN_SERIES = reading.c.series_id == bindparam("series")
 _LAST_SEQUENCE = select(func.max(reading.c.sequence)).where(_IN_SERIES)
 _NUMBERED = select(reading.c.sequence, *reading.c[Reading._fields])
 _NEWEST_FIRST = _NUMBERED.where(_IN_SERIES).order_by(reading.c.sequence.desc())
-_SHIFT = Reading._fields.index("shift_s")
 
 
-def add(connection: Connection, key: Series, new: Sequence[tuple[Any, ...]]) -> None:
+def add(
+    connection: Connection,
+    key: Series,
+    new: Sequence[tuple[Any, ...]],
+    fields: Sequence[str] = Reading._fields,
+) -> None:
     """Number readings on from the last in their series, store them, and mark their hours.
 
-    Each is a `Reading`, or all are tuples of the same first few of its fields.
+    Each is a `Reading`, or else a tuple of those of its `fields`, with `clock_s` first.
     """
     if not new:
         return
     number = find_or_begin(connection, key).id
     last = connection.scalar(_LAST_SEQUENCE, {"series": number}) or 0
     # Plain SQL, since a dictionary for each row would double the time of a large import.
-    columns = ("series_id", "sequence", *Reading._fields[: len(new[0])])
+    columns = ("series_id", "sequence", *(reading.c[name].name for name in fields))
     connection.exec_driver_sql(
         f"INSERT INTO reading ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})",  # noqa: S608
         [(number, sequence, *one) for sequence, one in enumerate(new, last + 1)],
     )
-    if len(new[0]) > _SHIFT:
-        _mark_hours(connection, (one[0] + one[_SHIFT] for one in new))
+    if "shift_s" in fields:
+        shift = fields.index("shift_s")
+        _mark_hours(connection, (one[0] + one[shift] for one in new))
     else:
         _mark_hours(connection, (one[0] for one in new))
 
@@ -105,8 +110,7 @@ def hours_held(
     query = (
         select(reading.c.time_s // HOUR_S)
         .distinct()
-        .join(series)
-        .where(series.c.source.in_(sources), reading.c.dating != Dating.WRONG)
+        .where(_is_from(sources), reading.c.dating != Dating.WRONG)
         .where(*_in_hours(first_hour, until_hour))
     )
     return set(connection.scalars(query))
@@ -119,8 +123,8 @@ def count_in(connection: Connection, hour: int) -> int:
 
 def clocks_in(connection: Connection, source: Source, hour: int) -> set[tuple[int, int | None]]:
     """The two clocks of each of a source's readings in an hour, which together identify it."""
-    query = select(reading.c.clock_s, reading.c.monotonic_ms).join(series)
-    query = query.where(series.c.source == source, *_in_hours(hour, hour + 1))
+    query = select(reading.c.clock_s, reading.c.monotonic_ms)
+    query = query.where(_is_from([source]), *_in_hours(hour, hour + 1))
     return {(clock_s, monotonic_ms) for clock_s, monotonic_ms in connection.execute(query)}
 
 
@@ -130,11 +134,15 @@ def between(
     """The time and the six quantities of each of a source's readings in a range."""
     query = (
         select(reading.c.time_s, *reading.c[QUANTITIES])
-        .join(series)
-        .where(series.c.source == source)
+        .where(_is_from([source]))
         .where(reading.c.time.between(utc_text(first_s), utc_text(last_s)))
     )
     return [tuple(row) for row in connection.execute(query)]
+
+
+def _is_from(sources: Sequence[Source]) -> ColumnElement[bool]:
+    """Adding 0 keeps SQLite from going through whole series, and not by the index of times."""
+    return (reading.c.series_id + 0).in_(select(series.c.id).where(series.c.source.in_(sources)))
 
 
 def _in_hours(first: int, until: int) -> tuple[ColumnElement[bool], ...]:

@@ -10,6 +10,7 @@ from airfed.store.station.schema import reading, series
 # "i2c" stands for the station's real sensors, one on a UART included.
 Source = Literal["i2c", "import", "simulated", "replay"]
 SOURCES: tuple[Source, ...] = get_args(Source)
+MADE_UP: tuple[Source, ...] = ("simulated", "replay")
 
 
 class Series(NamedTuple):

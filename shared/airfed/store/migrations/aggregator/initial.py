@@ -75,3 +75,12 @@ def upgrade() -> None:
         sa.Column("round", sa.Integer, nullable=False),
         sa.Column("reason", sa.Text, nullable=False),
     )
+    op.create_table(
+        "stations",
+        sa.Column("station", sa.Text, primary_key=True),
+        sa.Column("time", sa.Text, nullable=False),
+        sa.Column("online_since", sa.Text),
+        sa.Column("version", sa.Text),
+        sa.Column("simulated", sa.Boolean, nullable=False),
+        sa.Column("alerts", sa.Text, nullable=False),
+    )

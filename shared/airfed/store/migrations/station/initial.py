@@ -144,6 +144,7 @@ SELECT time, pm1_0, pm2_5, pm10, temperature_c, humidity_pct, pressure_hpa, gas_
         WHEN flags & 4 THEN 'frozen'
         WHEN flags & 8 THEN 'suspect: blocked'
         WHEN flags & 1 THEN 'warm-up'
+        WHEN flags & 128 THEN 'excluded'
         ELSE coalesce((
             SELECT min(iif(kind = 'exclude', 'excluded', 'suspect: raised floor'))
             FROM sensor_entry
@@ -156,7 +157,7 @@ SELECT time, pm1_0, pm2_5, pm10, temperature_c, humidity_pct, pressure_hpa, gas_
         WHEN flags & 16 THEN 'impossible'
         WHEN flags & 32 THEN 'frozen'
         WHEN flags & 64 THEN 'suspect: jump'
-        WHEN EXISTS (
+        WHEN flags & 256 OR EXISTS (
             SELECT 1 FROM sensor_entry
             WHERE sensor = 'weather' AND kind = 'exclude' AND NOT undone
                 AND time_s >= from_s AND (time_s < until_s OR until_s IS NULL)

@@ -1,27 +1,27 @@
-"""Runs a job on real clients, each behind its own shaped link and slowed to a device's pace."""
+"""Starts the processes of an emulation, and sees its run through."""
 
-import math
-import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from airfed.clock import SYSTEM_CLOCK
+from airfed.errors import InputError
 from airfed.federation.job import Job
 from airfed.federation.messages import Progress
 from airfed.federation.tensors import Tensors
 from airfed.learning.task import dataset_folder
 from airfed.store.opening import open_database, open_to_read
 from airfed.store.station import heartbeats
+from airfed.web.listening import PageServer
+from airfed.web.settings import WebSettings
 from airfed.wire.endpoint import Access
 from airfed.wire.topics import check_station_name
+from airfed_lab.emulator.links import Links
+from airfed_lab.emulator.page import Page
 from airfed_lab.freezing import store_all_of
 from airfed_lab.importer.past import Past
-from airfed_lab.link_orders import LinkOrder, open_to_orders
-from airfed_lab.local_fleet import PATIENCE_S, running_fleet, station_settings
+from airfed_lab.local_fleet import PATIENCE_S, page_of, running_fleet, station_settings
 from airfed_lab.operator import Operator, submission_of
 from airfed_lab.processes import Services
 from airfed_lab.profiles import Profile
@@ -31,66 +31,16 @@ from airfed_lab.shaper import Shaper
 _LOOK_EVERY_S = 0.05
 
 
-class _Links:
-    """Keeps each station's shaper as the profile, and any order, would have it."""
-
-    def __init__(
-        self, folder: Path, shapers: dict[str, Shaper], profile: Profile, seed: int
-    ) -> None:
-        self._folder, self._shapers, self._profile, self._seed = folder, shapers, profile, seed
-        self._outages = [profile.outages_of(place, seed) for place in range(len(shapers))]
-        self._next_outage = list(map(next, self._outages))
-        self._orders = dict.fromkeys(shapers, LinkOrder())
-        self._round, self._started_s = 1, math.inf
-        self._lock = threading.Lock()
-
-    def follow(self, progress: Progress) -> None:
-        """Outages count from the first news of the run."""
-        self._round, self._started_s = progress.round + 1, min(self._started_s, time.monotonic())
-        self._adjust()
-
-    @contextmanager
-    def watched(self) -> Iterator[None]:
-        over = threading.Event()
-
-        def watch() -> None:
-            while not over.wait(_LOOK_EVERY_S):
-                self._adjust()
-
-        thread = threading.Thread(target=watch, daemon=True)
-        with open_to_orders(self._folder, self._orders):
-            thread.start()
-            try:
-                yield
-            finally:
-                over.set()
-                thread.join()
-
-    def _adjust(self) -> None:
-        with self._lock:
-            now_s = time.monotonic() - self._started_s
-            for place, (station, shaper) in enumerate(self._shapers.items()):
-                with suppress(OSError, ValidationError):  # Someone is editing it by hand.
-                    self._orders[station] = LinkOrder.read(self._folder, station)
-                order = self._orders[station]
-                while self._next_outage[place][1] <= now_s:
-                    self._next_outage[place] = next(self._outages[place])
-                shape = self._profile.shape_of(place, self._seed, self._round)
-                shaper.shape = order.applied_to(shape)
-                if order.cut or self._next_outage[place][0] <= now_s:
-                    shaper.cut()
-                else:
-                    shaper.mend()
-
-
 def emulate(
     job: Job,
     fleet: Sequence[Past],
     profile: Profile,
     folder: Path,
     on_progress: Callable[[Progress], None],
+    on_page: Callable[[str], None] = lambda _: None,
 ) -> tuple[RunRecord, Tensors]:
-    """`folder` is a fresh one. It keeps the databases and logs."""
+    """`folder` is a fresh one. It keeps the databases and logs. `on_page` is told an address."""
+    web = WebSettings.from_environment()
     names, pasts = sorted(set(job.stations)), {past.station: past for past in fleet}
     for name in names:
         if not fleet:
@@ -102,7 +52,7 @@ def emulate(
     with ExitStack() as stack:
         broker, services = stack.enter_context(running_fleet(folder))
         shapers = {name: stack.enter_context(Shaper(broker.port, seed=job.seed)) for name in names}
-        links = _Links(folder, shapers, corrected, job.seed)
+        links = Links(folder, shapers, corrected, job.seed)
         stack.enter_context(links.watched())
         for place, (name, shaper) in enumerate(shapers.items()):
             settings = station_settings(name, broker._replace(port=shaper.port))
@@ -111,6 +61,12 @@ def emulate(
                 settings["emulated_device"] = device.model_dump_json()
             for service in ("client", "monitor"):
                 services.start(service, folder / "stations" / name, settings)
+        simulated = any(past.simulated for past in fleet)
+        page = Page(folder, links, page_of("aggregator", folder, services), simulated)
+        server = stack.enter_context(PageServer(web, page.routes))
+        if server.address is None:
+            raise InputError(f"the page {server.trouble}; change or unset AIRFED_HTTP_PORT")
+        on_page(server.address)
 
         for name in names if profile.device else ():
             _await_worker(folder / "stations" / name / "station.db", services)

@@ -1,0 +1,147 @@
+"""The station's page, its API, its metrics and the download of its database."""
+
+import os
+import threading
+from collections.abc import Iterator
+from functools import partial
+from typing import BinaryIO
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.routing import Route
+
+from airfed.air.quantities import QUANTITIES
+from airfed.clock import HOUR_S, Clock, hour_of, utc_text
+from airfed.errors import StoreError
+from airfed.operating import documents
+from airfed.operating.outlook import SKILL_DAYS, outlook_as_published
+from airfed.store.backup import back_up
+from airfed.store.database import Database
+from airfed.store.opening import open_to_read
+from airfed.store.replacing import scratch_beside
+from airfed.store.station import forecasts, hours
+from airfed.web.app import whole_number
+from airfed.web.rendering import render
+from airfed_monitor import plots
+from airfed_monitor.gauges import gauges_of
+from airfed_monitor.present import Present, read_present
+from airfed_monitor.settings import MonitorSettings
+
+_DAYS_SHOWN = 7
+_MOST_DAYS = 366
+_CHUNK_BYTES = 1024 * 1024
+
+
+class Pages:
+    """Each request opens the database for itself, so that a restored one is found."""
+
+    def __init__(self, settings: MonitorSettings, clock: Clock) -> None:
+        self._settings, self._clock = settings, clock
+        self._copying = threading.Lock()
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("/", self._page),
+            Route("/api/status", self._status),
+            Route("/api/hourly", self._hourly),
+            Route("/api/forecasts", self._forecasts),
+            Route("/metrics", self._metrics),
+            Route("/station.db", self._download),
+        ]
+
+    def _page(self, _: Request) -> Response:
+        this_hour = hour_of(now_s := self._clock.time())
+        week = range(this_hour - 24 * _DAYS_SHOWN, this_hour)
+        with self._open() as database:
+            present = self._present(database)
+            outlook = outlook_as_published(database, present.status, this_hour)
+            with database.read() as connection:
+                air = hours.air_by_hour(connection, week)
+                made = forecasts.for_hours(connection, week)
+                made_up = hours.simulated(connection, week.start)
+        latest = present.status.latest
+        return render(
+            "airfed_monitor",
+            "station.html",
+            station=self._settings.station,
+            now_s=now_s,
+            present=present,
+            outlook=outlook,
+            skill_days=SKILL_DAYS,
+            is_simulated=bool(made_up or (latest and latest.is_made_up)),
+            day=plots.last_day(air, outlook.forecast),
+            week=plots.last_week(air),
+            record=plots.against_measured(air, made),
+        )
+
+    def _status(self, _: Request) -> Response:
+        with self._open() as database:
+            present = self._present(database)
+            outlook = outlook_as_published(database, present.status, hour_of(self._clock.time()))
+        return JSONResponse(
+            {"station": self._settings.station, "time": utc_text(self._clock.time())}
+            | {"measuring": present.is_measuring}
+            | documents.of_status(present.status)
+            | documents.of_outlook(outlook)
+            | {"checks": [finding._asdict() for finding in present.status.findings]}
+        )
+
+    def _hourly(self, request: Request) -> Response:
+        wanted = self._hours_asked(request)
+        with self._open() as database, database.read() as connection:
+            found = hours.load(connection, wanted.start, wanted.stop)
+            made_up = hours.simulated(connection, wanted.start)
+        rows = [
+            {"time": utc_text(hour * HOUR_S), "simulated": hour in made_up}
+            | dict(zip(QUANTITIES, values, strict=True))
+            for hour, *values in found
+        ]
+        return JSONResponse({"rows": rows})
+
+    def _forecasts(self, request: Request) -> Response:
+        with self._open() as database, database.read() as connection:
+            made = forecasts.for_hours(connection, self._hours_asked(request))
+        rows = [one._asdict() for one in made]
+        for row in rows:
+            row["target_time"] = utc_text(row.pop("hour") * HOUR_S)
+        return JSONResponse({"rows": rows})
+
+    def _metrics(self, _: Request) -> Response:
+        with self._open() as database:
+            return gauges_of(self._present(database)).response()
+
+    def _download(self, _: Request) -> Response:
+        """The copy has no name while it is sent, so that nothing is left however that ends."""
+        path = self._settings.database_path
+        if not self._copying.acquire(blocking=False):
+            raise StoreError("a copy is being made for another download; try again in a minute")
+        try:
+            with scratch_beside(path) as copy:
+                back_up(path, copy)
+                file = copy.open("rb")
+        finally:
+            self._copying.release()
+        headers = {
+            "content-disposition": 'attachment; filename="station.db"',
+            "content-length": str(os.fstat(file.fileno()).st_size),
+            "content-encoding": "identity",  # A Pi compresses more slowly than it sends.
+        }
+        return StreamingResponse(_chunks(file), 200, headers, "application/vnd.sqlite3")
+
+    def _open(self) -> Database:
+        return open_to_read(self._settings.database_path, "station")
+
+    def _present(self, database: Database) -> Present:
+        return read_present(database, self._clock, self._settings.fresh_seconds)
+
+    def _hours_asked(self, request: Request) -> range:
+        days, this_hour = (
+            whole_number(request, "days", _DAYS_SHOWN, _MOST_DAYS),
+            hour_of(self._clock.time()),
+        )
+        return range(this_hour - 24 * days, this_hour)
+
+
+def _chunks(file: BinaryIO) -> Iterator[bytes]:
+    with file:
+        yield from iter(partial(file.read, _CHUNK_BYTES), b"")

@@ -1,0 +1,1 @@
+"""What every page has: a server, a guard, a look, plots and metrics."""
