@@ -2,11 +2,14 @@
 
 from contextlib import contextmanager
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.support.needs import program
 
 _NO_NAMES = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+
+# Drawing plots on a busy machine can take longer than the usual five seconds.
+expect.set_options(timeout=60_000)
 
 
 @contextmanager

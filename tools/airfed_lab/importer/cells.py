@@ -110,14 +110,18 @@ def _check_quotes(cells: pd.DataFrame, separator: str) -> None:
 
 def _of_json(file: TextIO, keys: list[str], rows: int) -> Iterator[pd.DataFrame]:
     known = set(keys)
+
+    def values_of(number: int, line: str) -> tuple[object, ...]:
+        found = _object(number, line)
+        if not known.issuperset(found):
+            raise InputError(f"line {number} has a key that none of the first lines has")
+        return tuple(map(found.get, keys))
+
     for lines in batched(enumerate(file, 1), rows, strict=False):
-        objects = [_object(*line) for line in lines]
-        for (number, _), found in zip(lines, objects, strict=True):
-            if not found.keys() <= known:
-                raise InputError(f"line {number} has a key that none of the first lines has")
-        cells = pd.DataFrame(objects, [number for number, _ in lines], keys, dtype=object)
-        texts = {at: _shared_texts(cells[key]) for at, key in enumerate(keys)}
-        yield pd.DataFrame(texts, cells.index, dtype=object)
+        numbers = pd.RangeIndex(lines[0][0], lines[-1][0] + 1)
+        cells = pd.DataFrame([values_of(*line) for line in lines], dtype=object)
+        texts = {at: _shared_texts(column) for at, column in cells.items()}
+        yield pd.DataFrame(texts, numbers, dtype=object)
 
 
 def _shared_texts(values: pd.Series[Any]) -> Array:
