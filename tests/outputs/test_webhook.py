@@ -1,3 +1,4 @@
+import socket
 import sqlite3
 import threading
 from contextlib import ExitStack, closing
@@ -106,12 +107,13 @@ def test_bad_air_is_an_alert_which_does_not_end_just_because_the_hours_do(statio
 
 def test_outputs_that_never_answer_do_not_hold_up_the_monitor(station, receiver):
     receiver.answering.clear()
+    mute = socket.create_server(("127.0.0.1", 0))
     settings = MonitorSettings(
         data_dir=station.path.parent,
         commit_seconds=0.02,
         http_port=0,
         webhook_url=receiver.url,
-        homeassistant_url=f"mqtt://127.0.0.1:{receiver.server_port}",
+        homeassistant_url=f"mqtt://127.0.0.1:{mute.getsockname()[1]}",
         alert_after_seconds=0,
     )
     monitor = threading.Thread(target=serve, args=(settings, stop := threading.Event()))
@@ -123,6 +125,7 @@ def test_outputs_that_never_answer_do_not_hold_up_the_monitor(station, receiver)
     finally:
         stop.set()
         monitor.join()
+        mute.close()
 
     assert (len(receiver.asked), receiver.taken) == (1, [])
 
