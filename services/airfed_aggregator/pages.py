@@ -20,7 +20,6 @@ from airfed_aggregator.gauges import gauges_of
 from airfed_aggregator.overview import Member, Overview, read_overview
 
 _ROWS = 50
-_ROUNDS_OF_A_STATION = 100
 _NO_ROUNDS = "No round has ended yet."
 
 
@@ -66,8 +65,7 @@ class Pages:
             raise InputError(f"no station named {name!r} has been heard from")
         parts = []
         if course := overview.course:
-            last = course.progress.round
-            numbers = range(max(last - _ROUNDS_OF_A_STATION, 0) + 1, last + 1)
+            numbers = courses.latest_numbers(course.progress.round)
             with self._aggregator().store.read() as connection:
                 parts = courses.parts_of(connection, course.entry.run, name, numbers)
         values = {"member": member, "course": course, "parts": parts, "plots": _own_plots(parts)}

@@ -17,7 +17,6 @@ from airfed.web.rendering import render
 from airfed_lab.emulator.links import Link, Links
 from airfed_lab.emulator.orders import change_link
 
-_ROUNDS_SHOWN = 100
 # Each field of the form, the key of an order that it sets, and the factor between them.
 _FIELDS = {"kb_per_s": ("bytes_per_s", 1000), "delay_ms": ("delay_s", 0.001)}
 _ACTIONS: dict[str, dict[str, object]] = {
@@ -46,7 +45,7 @@ class Page:
         ):
             if entry := runs.entry_of(connection):
                 progress = runs.progress(connection, entry.run)
-                numbers = range(max(progress.round - _ROUNDS_SHOWN, 0) + 1, progress.round + 1)
+                numbers = courses.latest_numbers(progress.round)
                 for look, link in enumerate(links):
                     parts = courses.parts_of(connection, entry.run, link.station, numbers)
                     took = {part.round: part.working_s for part in parts if not part.problem}

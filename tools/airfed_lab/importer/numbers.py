@@ -45,9 +45,8 @@ class Numbers:
         self.mark: str | None = None
         self._doubtful: str | None = None
         self._waiting: list[_Piece] = []
-        self._parsed = (
-            bytearray()
-        )  # It grows in place, where joining pieces would need as much again.
+        # It grows in place, where joining pieces would need as much again.
+        self._parsed = bytearray()
 
     def add(self, cells: pd.Series[str], heading: str) -> None:
         """The cells are indexed by line."""

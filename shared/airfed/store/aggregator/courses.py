@@ -6,10 +6,12 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select
 
 from airfed.federation.reports import Part, RoundReport
+from airfed.store.aggregator.rounds import PARTS, REPORTS
 from airfed.store.aggregator.schema import contributions, rounds
 
 RECENT_ROUNDS = 20
 _MOST_POINTS = 300
+_ROUNDS_OF_A_STATION = 100
 
 
 class Share(NamedTuple):
@@ -26,7 +28,7 @@ class Share(NamedTuple):
 def thinned(connection: Connection, run: str, last: int) -> list[RoundReport]:
     """Evenly spaced rounds, the first and the last among them."""
     step = last // _MOST_POINTS + 1
-    query = select(*rounds.c[tuple(RoundReport.model_fields)]).filter_by(run=run)
+    query = REPORTS.filter_by(run=run)
     query = query.where(rounds.c.round.in_([*range(1, last, step), last])).order_by(rounds.c.round)
     return [RoundReport(**row) for row in connection.execute(query).mappings()]
 
@@ -43,8 +45,13 @@ def shares(connection: Connection, run: str, last: int) -> dict[str, Share]:
     }
 
 
+def latest_numbers(last: int) -> range:
+    """The rounds in which a station's own parts are shown."""
+    return range(max(last - _ROUNDS_OF_A_STATION, 0) + 1, last + 1)
+
+
 def parts_of(connection: Connection, run: str, station: str, numbers: Sequence[int]) -> list[Part]:
     """A station's parts in some rounds, in order."""
-    query = select(*contributions.c[tuple(Part.model_fields)]).filter_by(run=run, station=station)
+    query = PARTS.filter_by(run=run, station=station)
     query = query.where(contributions.c.round.in_(numbers)).order_by(contributions.c.round)
     return [Part(**row) for row in connection.execute(query).mappings()]

@@ -9,7 +9,8 @@ from airfed.federation.reports import Contribution, Part, RoundReport
 from airfed.store.aggregator.schema import contributions, rounds
 
 _PAGE_PARTS = 5000
-_REPORTS = select(*rounds.c[tuple(RoundReport.model_fields)])
+REPORTS = select(*rounds.c[tuple(RoundReport.model_fields)])
+PARTS = select(*contributions.c[tuple(Part.model_fields)])
 
 
 def add(
@@ -33,25 +34,25 @@ def forget_from(connection: Connection, run: str, first_round: int) -> None:
 
 def of_run(connection: Connection, run: str) -> list[RoundReport]:
     """A run's rounds, in order."""
-    rows = connection.execute(_REPORTS.filter_by(run=run).order_by(rounds.c.round))
+    rows = connection.execute(REPORTS.filter_by(run=run).order_by(rounds.c.round))
     return [RoundReport(**row) for row in rows.mappings()]
 
 
 def page(connection: Connection, run: str, first: int) -> tuple[list[RoundReport], list[Part]]:
     """Some rounds from the first on, with their parts. It is as much as one message should hold."""
-    chosen = _REPORTS.filter_by(run=run).where(rounds.c.round >= first).order_by(rounds.c.round)
+    chosen = REPORTS.filter_by(run=run).where(rounds.c.round >= first).order_by(rounds.c.round)
     reports, room = [], _PAGE_PARTS
     for row in connection.execute(chosen.limit(_PAGE_PARTS)).mappings().all():
         if room > 0:
             reports.append(RoundReport(**row))
             room -= row["stations"]
     is_on_page = contributions.c.round.between(first, reports[-1].round if reports else 0)
-    query = select(*contributions.c[tuple(Part.model_fields)]).filter_by(run=run).where(is_on_page)
+    query = PARTS.filter_by(run=run).where(is_on_page)
     return reports, [Part(**row) for row in connection.execute(query).mappings()]
 
 
 def latest(connection: Connection, run: str) -> RoundReport | None:
     """The last round of a run to have closed."""
-    query = _REPORTS.filter_by(run=run).order_by(rounds.c.round.desc()).limit(1)
+    query = REPORTS.filter_by(run=run).order_by(rounds.c.round.desc()).limit(1)
     row = connection.execute(query).mappings().first()
     return RoundReport(**row) if row else None
